@@ -6,7 +6,7 @@ BIN = $(VENV)/bin
 PIP = $(BIN)/python -m pip install --quiet
 # setuptools warns at length about any editable install of a flat layout.
 INSTALL = PYTHONWARNINGS=ignore $(PIP) --no-build-isolation --editable
-CORE = setup.py quantab/_core.pyx $(wildcard quantab/_parts/*)
+CORE = setup.py quantab/_core.pyx $(shell find quantab/_parts -name '*.pxi' -o -name '*.[ch]')
 SPARK_VENV ?= .venv-spark
 EXTRAS = cli,river,sklearn
 OLDEST_NUMPY = $(shell sed -n 's/^dependencies = .*numpy>=\([0-9.]*\).*/numpy==\1/p' pyproject.toml)

@@ -20,11 +20,16 @@ if SANITIZE:
     link_flags = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
     compile_flags += [*link_flags, "-O1", "-g1", "-fno-omit-frame-pointer", "-fno-wrapv"]
 
+
+def parts(*suffixes: str) -> list[str]:
+    return sorted(path.as_posix() for path in Path("quantab/_parts").rglob("*") if path.suffix in suffixes)
+
+
 core = Extension(
     "quantab._core",
-    ["quantab/_core.pyx", "quantab/_parts/auto_avx2.c"],
+    ["quantab/_core.pyx", *parts(".c")],
     include_dirs=[numpy.get_include(), "quantab/_parts"],
-    depends=sorted(path.as_posix() for path in Path("quantab/_parts").iterdir()),
+    depends=parts(".h", ".pxi"),
     define_macros=[("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION"), ("CYTHON_CLINE_IN_TRACEBACK", "0")],
     extra_compile_args=compile_flags,
     extra_link_args=link_flags,

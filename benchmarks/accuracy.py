@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from public_streams import Public, read_stream, ten_streams
 from river import datasets, forest, linear_model, multiclass, naive_bayes, preprocessing, tree
+from silenced_auto import silenced
 
 import quantab
 
@@ -45,9 +46,7 @@ def other_streams(folder: Path) -> Iterator[Public]:
 
 
 def auto_report(stream: Public, silent: Iterable[str] = ()) -> quantab.Report:
-    model = quantab.AutoClassifier()
-    for kind in silent:
-        model._silence(kind, stream.X.shape[1])
+    model = silenced(stream.X.shape[1], *silent) if silent else quantab.AutoClassifier()
     return quantab.evaluate(model, stream.X, stream.y, delay=stream.delay)
 
 

@@ -20,10 +20,9 @@ except ModuleNotFoundError as error:
         "to use an installed copy, start Python from another folder."
     ) from None
 
-from quantab import _run, synthetic  # noqa: F401 (load must know the class in _run)
-from quantab.evaluation import evaluate, horizon_accuracy
+from quantab import _pickling, report, synthetic  # noqa: F401 (the first two are paths that have been released)
+from quantab.evaluation import Report, evaluate, horizon_accuracy
 from quantab.fleet import Fleet
-from quantab.report import Report
 from quantab.snapshot import SnapshotError, dumps, load, loads, save
 from quantab.stream import Stream
 from quantab.text import TextClassifier

@@ -1,6 +1,6 @@
 # cython: language_level=3, binding=False, cdivision=True, wraparound=False, initializedcheck=False, auto_pickle=False
 # cython: infer_types=True, embedsignature=True, embedsignature.format=clinic
-"""The compiled core. Each part uses only those above it; docs/architecture.md is the map."""
+"""The compiled core. Each folder uses only those above it; docs/architecture.md is the map."""
 
 cimport cython
 cimport numpy as cnp
@@ -22,74 +22,84 @@ from libc.stdint cimport INT64_MAX, int16_t, int32_t, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport calloc, free, malloc, realloc
 from libc.string cimport memcmp, memcpy, memset
 
+import contextlib
 import copy
 import enum
 import os
 import reprlib
 from collections import deque, namedtuple
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from uuid import UUID, SafeUUID
 
 import numpy as np
 
-from quantab import _arrays
+from quantab._parts.inputs import arrays
 
 cnp.import_array()
 
-# Foundations
-include "_parts/numbers.pxi"
-include "_parts/lock.pxi"
-include "_parts/tokens.pxi"
-include "_parts/encoding.pxi"
-include "_parts/rows.pxi"
-include "_parts/times.pxi"
-include "_parts/wire.pxi"
-include "_parts/pages.pxi"
-include "_parts/index.pxi"
+include "_parts/base/limits.pxi"
+include "_parts/base/arithmetic.pxi"
+include "_parts/base/errors.pxi"
+include "_parts/base/lock.pxi"
+include "_parts/base/token.pxi"
+include "_parts/base/wire.pxi"
+include "_parts/base/saved.pxi"
+include "_parts/base/pages.pxi"
+include "_parts/base/index.pxi"
+include "_parts/base/calls.pxi"
 
-# Trackers
-include "_parts/mean.pxi"
-include "_parts/pair.pxi"
-include "_parts/trackers.pxi"
-include "_parts/moments.pxi"
+include "_parts/inputs/numbers.pxi"
+include "_parts/inputs/tokens.pxi"
+include "_parts/inputs/times.pxi"
+include "_parts/inputs/encoding.pxi"
+include "_parts/inputs/input.pxi"
+include "_parts/inputs/rows.pxi"
 
-# Models
-include "_parts/labels.pxi"
-include "_parts/state.pxi"
-include "_parts/baselines.pxi"
-include "_parts/chunk.pxi"
-include "_parts/sweep.pxi"
-include "_parts/model.pxi"
-include "_parts/transaction.pxi"
-include "_parts/front.pxi"
-include "_parts/anti_bayes.pxi"
-include "_parts/nearest_mean.pxi"
-include "_parts/auto_kernels.pxi"
-include "_parts/auto_frame.pxi"
-include "_parts/auto_steps.pxi"
-include "_parts/auto_checks.pxi"
-include "_parts/auto.pxi"
-include "_parts/naive_bayes.pxi"
-include "_parts/pool_base.pxi"
-include "_parts/pool_state.pxi"
-include "_parts/pool_assign.pxi"
-include "_parts/pool.pxi"
-include "_parts/corpus.pxi"
+include "_parts/trackers/mean.pxi"
+include "_parts/trackers/pair.pxi"
+include "_parts/trackers/trackers.pxi"
+include "_parts/trackers/moments.pxi"
 
-# Late labels
-include "_parts/buffer.pxi"
-include "_parts/self_training.pxi"
-include "_parts/slab.pxi"
-include "_parts/driver.pxi"
-include "_parts/expiry.pxi"
-include "_parts/live.pxi"
-include "_parts/stream.pxi"
-include "_parts/fleet.pxi"
-include "_parts/feed.pxi"
-include "_parts/schedule.pxi"
-include "_parts/replay.pxi"
-include "_parts/horizon.pxi"
+include "_parts/model/labels.pxi"
+include "_parts/model/state.pxi"
+include "_parts/model/model.pxi"
+include "_parts/model/transaction.pxi"
 
-# Last, since it visits every model
-include "_parts/calls.pxi"
+include "_parts/models/anti_bayes.pxi"
+include "_parts/models/nearest_mean.pxi"
+include "_parts/models/auto/kernels.pxi"
+include "_parts/models/auto/frame.pxi"
+include "_parts/models/auto/steps.pxi"
+include "_parts/models/auto/checks.pxi"
+include "_parts/models/auto/auto.pxi"
+include "_parts/models/naive_bayes.pxi"
+include "_parts/models/pool/base.pxi"
+include "_parts/models/pool/state.pxi"
+include "_parts/models/pool/assign.pxi"
+include "_parts/models/pool/pool.pxi"
+
+include "_parts/text/text_input.pxi"
+include "_parts/text/corpus.pxi"
+
+include "_parts/pending/buffer.pxi"
+include "_parts/pending/self_training.pxi"
+include "_parts/pending/slab.pxi"
+include "_parts/pending/driver.pxi"
+
+include "_parts/live/expiry.pxi"
+include "_parts/live/live.pxi"
+include "_parts/live/stream.pxi"
+include "_parts/live/fleet.pxi"
+include "_parts/live/timeline.pxi"
+
+include "_parts/replay/baselines.pxi"
+include "_parts/replay/history.pxi"
+include "_parts/replay/sweep.pxi"
+include "_parts/replay/schedule.pxi"
+include "_parts/replay/replay.pxi"
+include "_parts/replay/horizon.pxi"
+
+cdef object public_class
+for public_class in (*Model.__subclasses__(), MeanTracker, QuantileTracker, QuantilePair):
+    quick_calls(public_class)

@@ -3,12 +3,13 @@
 from typing import Any
 
 from quantab import _core
-from quantab._records import rebuild
+from quantab.snapshot._kinds import kind, rebuild
 from quantab.stream import Stats
 
 __all__ = ["Fleet"]
 
 
+@kind("Fleet")
 @_core.quick_calls
 class Fleet(_core.FleetBase):
     """A `Stream` with its own copy of `model` for each key. Ids are unique across keys.

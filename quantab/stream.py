@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from quantab import _core
+from quantab.snapshot._kinds import kind
 
 __all__ = ["Stream"]
 
@@ -23,6 +24,7 @@ class Stats:
     recent_accuracy: float | None  # of about the last hundred labels
 
 
+@kind("Stream")
 @_core.quick_calls
 class Stream(_core.StreamBase):
     """Classifies events now, and learns from each label whenever it comes.

@@ -11,9 +11,9 @@ import numpy as np
 from catalogue import CASES
 
 import quantab
-from quantab._container import VERSION
-from quantab._replay import Replay
-from quantab._run import Run
+from quantab.evaluation._replay import Replay
+from quantab.evaluation._run import Run
+from quantab.snapshot._container import VERSION
 
 FOLDER = Path(__file__).parent / "snapshots"
 IDS = ["1", 1.5, b"1", -(10**30), ("blå", (2,)), uuid.UUID(int=7), False]
@@ -31,7 +31,7 @@ def step(obj, X, y, i):
 
     if isinstance(obj, Run):
         for replay in obj._replays.values():
-            guesses = replay.feed([X[i]], [y[i]], times=[i], label_times=[i + i % DELAY], keys=[i % 3])
+            guesses = replay.play([X[i]], [y[i]], times=[i], label_times=[i + i % DELAY], keys=[i % 3])
             yield guesses.names[guesses.codes[0]]
     elif isinstance(obj, quantab.Stream | quantab.Fleet):
         key = [IDS[i // 60 + i % 2]] if isinstance(obj, quantab.Fleet) else []

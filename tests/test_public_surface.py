@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 import quantab
-from quantab._run import Run
 from quantab.cli.arguments import build_parser
+from quantab.evaluation._run import Run
 
 PINNED = Path(__file__).with_name("public_surface.txt")
 MAPPING = ("__len__", "__contains__", "__iter__", "__getitem__", "__delitem__")
@@ -63,7 +63,9 @@ def library():
 
 def integrations():
     """Read from the source, since no one environment has all their libraries."""
-    for path in sorted(Path(quantab.__file__).with_name("integrations").glob("[a-z]*.py")):
+    folder = Path(quantab.__file__).with_name("integrations")
+    for path in sorted([*folder.glob("[a-z]*.py"), *folder.glob("*/__init__.py")]):
+        module = path.relative_to(folder).parts[0].removesuffix(".py")
         for node in ast.parse(path.read_text("utf-8")).body:
             if isinstance(node, ast.ClassDef | ast.FunctionDef) and not node.name.startswith("_"):
                 for function in [node] if isinstance(node, ast.FunctionDef) else node.body:
@@ -71,7 +73,7 @@ def integrations():
                         for argument in (*function.args.args, *function.args.kwonlyargs):
                             argument.annotation = None
                         name = node.name if function is node else f"{node.name}.{function.name}"
-                        yield f"{path.stem}.{name}({ast.unparse(function.args)})"
+                        yield f"{module}.{name}({ast.unparse(function.args)})"
 
 
 def command_line():

@@ -52,7 +52,7 @@ def _fail(message: str) -> int:
 
 
 class _WithoutPandas:
-    """Arrow imports pandas wherever it is installed, which takes longer than reading a million rows."""
+    """Arrow imports pandas wherever it is installed, which makes a run on 45,000 rows take half as long again."""
 
     def find_spec(self, name: str, path: object, target: object = None) -> None:
         if name == "pandas":

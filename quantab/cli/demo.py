@@ -5,13 +5,13 @@ from collections import Counter
 
 import numpy as np
 
-from quantab._replay import Replay
+from quantab._parts.inputs.arrays import Coded
 from quantab.cli import models
 from quantab.cli.playback import Playback
-from quantab.cli.reading.categories import Coded
-from quantab.cli.reading.chunk import Chunk
+from quantab.cli.reading.events import FileEvents
 from quantab.cli.tables import BASELINE_NAMES, figure, print_table
 from quantab.cli.trace import Trace
+from quantab.evaluation._replay import Replay
 
 MODELS = ("auto", "anti-bayes", "nearest-mean")
 ROWS = 12_000
@@ -44,7 +44,7 @@ def command(options: argparse.Namespace) -> None:
     totals = []
     for half in (requests[: ROWS // 2], requests[ROWS // 2 :]):
         for piece in trace.pieces(half):
-            trace.add(piece, playback.feed(piece))
+            trace.add(piece, playback.play(piece))
         totals.append(_totals(replays))
     calm, whole = totals
     rows = [
@@ -69,10 +69,10 @@ def _totals(replays: dict[str, Replay]) -> Counter[str]:
     return Counter({name: round((share or 0) * first.scored) for name, share in {**shares, "scored": 1}.items()})
 
 
-def _requests() -> Chunk:
+def _requests() -> FileEvents:
     random = np.random.default_rng(0)
     rows = np.arange(ROWS)
     missed = random.integers(2, size=ROWS, dtype=np.int32)
     times = 100 - 30 * np.cos(4 * np.pi * rows / ROWS) + 40 * missed + random.normal(0, 9, ROWS)
     times[ROWS // 2 + SPIKE_EVERY // 2 :: SPIKE_EVERY] = SPIKE
-    return Chunk(range(ROWS), range(ROWS), times[:, None], Coded(missed, ["hit", "miss"]))
+    return FileEvents(range(ROWS), range(ROWS), times[:, None], Coded(missed, ["hit", "miss"]))

@@ -9,8 +9,8 @@ from typing import Any
 
 import quantab
 from quantab import _core
-from quantab._run import Run
 from quantab.cli.messages import counted, listed, print_facts
+from quantab.evaluation._run import Run
 
 Facts = Iterator[tuple[str, object]]
 SHOWN = 8
@@ -38,21 +38,21 @@ def _facts(held: Any) -> Facts:
             yield "keys", f"{len(held):,}{': ' * bool(keys)}{keys}{', ...' * (len(held) > SHOWN)}"
         else:
             yield from _model(held.model)
-    elif isinstance(held, _core.Model | _core.Front):
+    elif isinstance(held, _core.Classifier):
         yield from _model(held)
 
 
 def _run(run: Run) -> Facts:
-    from quantab.cli.plan import Plan
+    from quantab.cli.run_setup import RunSetup
 
-    plan = Plan.of(run)
+    setup = RunSetup.of(run)
     yield "holds", "a run, which quantab run --resume continues"
-    yield "rows", f"{plan.rows_before:,}, with {counted(plan.first.due, 'label')} still due"
-    yield from plan.facts()
-    for name, replay in plan.replays.items():
+    yield "rows", f"{setup.rows_before:,}, with {counted(setup.first.due, 'label')} still due"
+    yield from setup.facts()
+    for name, replay in setup.replays.items():
         yield "", ""
         yield "model", f"{name} = {replay.model!r}"
-        if plan.wanted.key is None:
+        if setup.wanted.key is None:
             yield from _model(replay.model)
 
 

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from quantab._replay import Replay, Timing
 from quantab.cli.messages import UsageError, counted, quoted
+from quantab.evaluation._replay import Replay, Timing
 
 SECONDS_IN = {
     "ms|milliseconds?": 0.001,

@@ -1,6 +1,5 @@
 """Chunks through every model of a run."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantab import _core
-from quantab._replay import Encoded, Replay
+from quantab._parts.inputs.arrays import EMPTY, Coded
 from quantab.cli.messages import UsageError, listed, quoted
-from quantab.cli.reading.categories import EMPTY, Coded
-from quantab.cli.reading.chunk import Chunk
-from quantab.report import Guesses
+from quantab.cli.reading.events import FileEvents
+from quantab.evaluation._replay import Replay
+from quantab.evaluation._report import Guesses
 
 
 @dataclass
@@ -32,7 +31,7 @@ class Playback:
         self._features = features
         self._classes = dict.fromkeys(next(iter(replays.values())).model.classes)
 
-    def feed(self, chunk: Chunk) -> dict[str, Guesses]:
+    def play(self, chunk: FileEvents) -> dict[str, Guesses]:
         """Give each model's guesses, one a row. No model meets a row without any feature: it has no guess or score."""
         self._check_classes(chunk.labels)
         missing = np.isnan(chunk.features)
@@ -47,9 +46,8 @@ class Playback:
         self.counts.featureless += int(np.count_nonzero(~usable))
         return {name: _spread(guesses, usable) for name, guesses in self._replay(chunk[usable]).items()}
 
-    def _replay(self, chunk: Chunk) -> dict[str, Guesses]:
+    def _replay(self, chunk: FileEvents) -> dict[str, Guesses]:
         inputs = chunk.features if chunk.texts is None else chunk.texts.tolist()
-        labels = Encoded(chunk.labels.codes, chunk.labels.values)
         extras: dict[str, Any] = {
             "keys": None if chunk.keys is None else _keys(chunk.keys),
             "times": None if chunk.times is None else chunk.times.view("M8[ns]"),
@@ -58,9 +56,9 @@ class Playback:
         guesses = {}
         for name, replay in self.replays.items():
             try:
-                guesses[name] = replay.feed(inputs, labels, **extras)
+                guesses[name] = replay.play(inputs, chunk.labels, **extras)
             except (TypeError, ValueError) as error:
-                raise UsageError(f"{name}: {self._in_the_files_terms(str(error), chunk)}") from None
+                raise UsageError(f"{name}: {self._in_the_files_terms(error, chunk)}") from None
         return guesses
 
     def _check_classes(self, labels: Coded) -> None:
@@ -71,33 +69,33 @@ class Playback:
                 "choose another column with --label"
             )
 
-    def _in_the_files_terms(self, refusal: str, chunk: Chunk) -> str:
+    def _in_the_files_terms(self, error: Any, chunk: FileEvents) -> str:
         """A model counts rows and features from 0, where the user knows the file's rows and names."""
-        if found := re.match(r"row (\d+): ", refusal):
-            # A refusal to learn comes when the label does, by which time its row may be chunks behind.
-            on_arrival = "shift" not in refusal and "class" not in refusal
-            refusal = (f"row {chunk.rows[int(found[1])]}: " if on_arrival else "") + refusal[found.end() :]
-        if "one class too many" in refusal:
+        if not hasattr(error, "rule"):
+            return str(error)
+        if error.rule == "classes":
             labels = listed([quoted(label) for label in self._classes])
-            return f"{refusal}; the labels so far are {labels}, and --missing LABEL counts one as no label"
-        if not self._features:
-            return re.sub(r"\bx\b", "the text", refusal, count=1)
+            advice = f"the labels so far are {labels}, and --missing LABEL counts one as no label"
+            return f"{error.subject} {error.reason}; {advice}"
+        subject = error.subject
+        if subject and not self._features:
+            subject = "the text"
+        elif error.feature is not None:
+            subject = f"column {quoted(self._features[error.feature])}"
+        # A refusal to learn comes when the label does, by which time its row may be chunks behind.
+        row = "" if error.row is None or error.rule == "start" else f"row {chunk.rows[error.row]}: "
+        return row + str(_core.with_subject(error, subject))
 
-        def column(found: re.Match[str]) -> str:
-            return f"column {quoted(self._features[int(found[1] or 0)])}"
 
-        return re.sub(r"\b[xX](?:\[(\d+)\]|\b)", column, refusal, count=1)
-
-
-def _keys(keys: Coded) -> Encoded:
+def _keys(keys: Coded) -> Coded:
     """Rows without a key share the model of the key ""."""
     codes, values = keys.codes, keys.values
     if (codes == EMPTY).any():
         codes, values = np.where(codes == EMPTY, len(values), codes), [*values, ""]
     present = np.bincount(codes, minlength=len(values)) > 0
     if present.all():
-        return Encoded(codes, values)
-    return Encoded((np.cumsum(present) - 1)[codes], [values[code] for code in np.flatnonzero(present)])
+        return Coded(codes, values)
+    return Coded((np.cumsum(present) - 1)[codes], [values[code] for code in np.flatnonzero(present)])
 
 
 def _spread(guesses: Guesses, usable: NDArray[np.bool_]) -> Guesses:

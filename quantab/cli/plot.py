@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from quantab import _atomic
 from quantab.cli.messages import UsageError, printable, warn
 from quantab.cli.trace import Point, Span, Trace
+from quantab.snapshot import _atomic
 
 FORMATS = ("png", "svg", "pdf", "jpg", "jpeg", "webp")
 CLASS_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c564b", "#7b3294")

@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from quantab import _atomic
-from quantab.cli.reading.chunk import Chunk
-from quantab.report import Guesses
+from quantab.cli.reading.events import FileEvents
+from quantab.evaluation._report import Guesses
+from quantab.snapshot import _atomic
 
 # What a spreadsheet would run as a formula. A signed number is harmless, and -1 is a common label.
 FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)[-+=@\t\r]")
@@ -33,7 +33,7 @@ class Predictions:
         self._writer = cleanup.enter_context(pyarrow.csv.CSVWriter(file, self._schema))
         self._first_row = rows_before + 1
 
-    def write(self, chunk: Chunk, guesses: dict[str, Guesses]) -> None:
+    def write(self, chunk: FileEvents, guesses: dict[str, Guesses]) -> None:
         places = np.arange(chunk.places.start, chunk.places.stop) if isinstance(chunk.places, range) else chunk.places
         columns = [pa.array(self._first_row + places)]
         columns += [_spell(coded.codes, [*coded.values, None]) for coded in (chunk.keys, chunk.labels) if coded]

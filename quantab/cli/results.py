@@ -4,15 +4,15 @@ from dataclasses import asdict
 from typing import Any
 
 from quantab.cli.messages import counted, listed, print_facts
-from quantab.cli.plan import Plan
 from quantab.cli.playback import Counts
-from quantab.cli.reading.reader import Reader
+from quantab.cli.reading.reader import EventReader
+from quantab.cli.run_setup import RunSetup
 from quantab.cli.tables import BASELINE_NAMES, figure, print_table
-from quantab.report import Report
+from quantab.evaluation._report import Report
 
 
-def print_results(plan: Plan, reader: Reader, counts: Counts) -> None:
-    reports = {name: replay.report() for name, replay in plan.replays.items()}
+def print_results(setup: RunSetup, reader: EventReader, counts: Counts) -> None:
+    reports = {name: replay.report() for name, replay in setup.replays.items()}
     first = next(iter(reports.values()))
     by_reason: dict[str, list[str]] = {}
     for name, reason in _left_out(reader).items():
@@ -28,7 +28,7 @@ def print_results(plan: Plan, reader: Reader, counts: Counts) -> None:
     facts = [
         ("rows", f"{counts.rows:,}, of which {first.scored:,} scored"),
         *(("", gap) for count, gap in gaps if count),
-        *plan.facts(),
+        *setup.facts(),
     ]
     print_facts([*facts, ("left out", left)] if left else facts)
 
@@ -45,15 +45,15 @@ def print_results(plan: Plan, reader: Reader, counts: Counts) -> None:
         print("\nNearly every guess is right. If a feature is known only afterwards, leave it out with --features.")
 
 
-def as_json(plan: Plan, reader: Reader, counts: Counts) -> dict[str, Any]:
-    reports = {name: replay.report() for name, replay in plan.replays.items()}
+def as_json(setup: RunSetup, reader: EventReader, counts: Counts) -> dict[str, Any]:
+    reports = {name: replay.report() for name, replay in setup.replays.items()}
     first = next(iter(reports.values()))
     return {
         "rows": counts.rows,
         "scored": first.scored,
         "models": {name: _scores(report) for name, report in reports.items()},
         "baselines": first.baselines,
-        "columns": {**asdict(plan.wanted), "left_out": _left_out(reader)},
+        "columns": {**asdict(setup.wanted), "left_out": _left_out(reader)},
         "missing_values": counts.missing_values,
         "rows_without": {"label": counts.unlabelled, "features": counts.featureless, "key": counts.keyless},
         "empty_rows": reader.empty_rows,
@@ -74,6 +74,6 @@ def _scores(report: Report) -> dict[str, Any]:
     }
 
 
-def _left_out(reader: Reader) -> dict[str, str]:
+def _left_out(reader: EventReader) -> dict[str, str]:
     names = reader.columns.names
     return {names[place] or f"column {place + 1}": reason for place, reason in reader.columns.left.items()}

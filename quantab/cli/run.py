@@ -5,59 +5,63 @@ import json
 import os
 from contextlib import ExitStack, closing
 
-from quantab._container import MAGIC
 from quantab.cli import models, results
 from quantab.cli.messages import UsageError, warn
-from quantab.cli.plan import Plan, make_plan
 from quantab.cli.playback import Counts, Playback
 from quantab.cli.predictions import Predictions
 from quantab.cli.progress import progress_bar
 from quantab.cli.reading.doubts import KeyCheck, LabelCheck
-from quantab.cli.reading.reader import Reader, Spelling
+from quantab.cli.reading.reader import EventReader, Spelling
+from quantab.cli.run_setup import RunSetup, make_setup
 from quantab.cli.trace import Trace
+from quantab.snapshot._container import MAGIC
 
 DECIMAL_MARKS = {"point": ".", "comma": ",", None: None}
 
 
 def command(options: argparse.Namespace) -> None:
     _check_outputs(options)
-    plan = make_plan(options)
-    spelling = Spelling(options.encoding, DECIMAL_MARKS[options.decimal], plan.time_format, plan.missing, options.sort)
+    setup = make_setup(options)
+    spelling = Spelling(
+        options.encoding, DECIMAL_MARKS[options.decimal], setup.time_format, setup.missing, options.sort
+    )
     with ExitStack() as cleanup:
-        reader = Reader(options.file, plan.wanted, spelling, cleanup, timed_delay=plan.lateness.timing == "times")
-        plan.wanted = reader.columns.by_name()
-        if not plan.replays:
+        reader = EventReader(
+            options.file, setup.wanted, spelling, cleanup, timed_delay=setup.lateness.timing == "times"
+        )
+        setup.wanted = reader.columns.by_name()
+        if not setup.replays:
             features = len(reader.columns.features)
-            plan.start(models.build(options.model or models.suited(features), features))
-        counts = _replay(plan, reader, options, cleanup)
+            setup.start(models.build(options.model or models.suited(features), features))
+        counts = _replay(setup, reader, options, cleanup)
     # Last of all, so that a run which fails can be tried again from the state that it resumed.
     if options.save:
-        plan.rows_before += counts.rows
-        plan.save(options.save)
+        setup.rows_before += counts.rows
+        setup.save(options.save)
     if options.json:
-        print(json.dumps(results.as_json(plan, reader, counts)))
+        print(json.dumps(results.as_json(setup, reader, counts)))
     else:
-        results.print_results(plan, reader, counts)
+        results.print_results(setup, reader, counts)
 
 
-def _replay(plan: Plan, reader: Reader, options: argparse.Namespace, cleanup: ExitStack) -> Counts:
-    features = list(plan.wanted.features or ())
-    playback = Playback(plan.replays, features)
-    labels = LabelCheck(plan.wanted.label or "", plan.first.model.classes)
+def _replay(setup: RunSetup, reader: EventReader, options: argparse.Namespace, cleanup: ExitStack) -> Counts:
+    features = list(setup.wanted.features or ())
+    playback = Playback(setup.replays, features)
+    labels = LabelCheck(setup.wanted.label or "", setup.first.model.classes)
     keys = KeyCheck()
-    trace = Trace(plan.replays, features, plan.rows_before) if options.plot else None
+    trace = Trace(setup.replays, features, setup.rows_before) if options.plot else None
     predictions = None
     if options.predictions:
-        keyed = plan.wanted.key is not None
-        predictions = Predictions(options.predictions, list(plan.replays), plan.rows_before, cleanup, keyed=keyed)
+        keyed = setup.wanted.key is not None
+        predictions = Predictions(options.predictions, list(setup.replays), setup.rows_before, cleanup, keyed=keyed)
 
-    with progress_bar(reader.likely_rows) as show_progress, closing(reader.chunks(after=plan.latest_time)) as chunks:
+    with progress_bar(reader.likely_rows) as show_progress, closing(reader.chunks(after=setup.latest_time)) as chunks:
         for chunk in chunks:
             labels.see(chunk.labels, chunk.rows)
             if chunk.keys:
                 keys.see(chunk.keys)
             for piece in trace.pieces(chunk) if trace else [chunk]:
-                guesses = playback.feed(piece)
+                guesses = playback.play(piece)
                 if trace:
                     trace.add(piece, guesses)
                 if predictions:
@@ -66,11 +70,11 @@ def _replay(plan: Plan, reader: Reader, options: argparse.Namespace, cleanup: Ex
     if not playback.counts.rows:
         raise UsageError("every row is empty in the columns that the run uses")
     labels.finish()
-    if plan.wanted.key is not None:
-        keys.finish(plan.wanted.key, plan.first.keys, plan.rows_before + playback.counts.rows)
-    plan.time_format = reader.times.form
-    plan.latest_time = None if plan.wanted.time is None else reader.latest_time
-    if not plan.first.report().scored:
+    if setup.wanted.key is not None:
+        keys.finish(setup.wanted.key, setup.first.keys, setup.rows_before + playback.counts.rows)
+    setup.time_format = reader.times.form
+    setup.latest_time = None if setup.wanted.time is None else reader.latest_time
+    if not setup.first.report().scored:
         warn("no row was scored, since none with a label came after the first label had arrived")
     if trace:
         from quantab.cli import plot

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 import quantab
-from quantab._replay import Replay
 from quantab.cli.lateness import Lateness
 from quantab.cli.playback import Playback
-from quantab.cli.reading.chunk import Chunk
-from quantab.report import Guesses
+from quantab.cli.reading.events import FileEvents
+from quantab.evaluation._replay import Replay
+from quantab.evaluation._report import Guesses
 
 MOST_SPANS = 1200
 POINTS_IN_A_SPAN = 6
@@ -55,7 +55,7 @@ class Trace:
         self._length = 0
         self._filled = 0
         self._random = np.random.default_rng(0)
-        self.keyed = any(replay._parameters()["keyed"] for replay in replays.values())
+        self.keyed = any(replay.has_keys for replay in replays.values())
         self._quantiles, self._means = self._first(quantab.AntiBayes), self._first(quantab.NearestMean)
         self.pool = self._first(quantab.ConceptPool)
         self._onlooker = None
@@ -68,7 +68,7 @@ class Trace:
     def _first(self, kind: type) -> Any:
         return next((r.model for r in self.replays.values() if isinstance(r.model, kind) and not self.keyed), None)
 
-    def pieces(self, chunk: Chunk) -> Iterator[Chunk]:
+    def pieces(self, chunk: FileEvents) -> Iterator[FileEvents]:
         """Cut a chunk where spans end. Each piece must come back to `add` before the next is taken."""
         self._length = self._length or -(-len(chunk) // MOST_SPANS)
         if len(self.classes) < CLASSES_DRAWN:
@@ -81,9 +81,9 @@ class Trace:
             start += len(piece)
             yield piece
 
-    def add(self, piece: Chunk, guesses: dict[str, Guesses]) -> None:
+    def add(self, piece: FileEvents, guesses: dict[str, Guesses]) -> None:
         if self._onlooker:
-            self._onlooker.feed(replace(piece, keys=None))
+            self._onlooker.play(replace(piece, keys=None))
         scored = next(iter(guesses.values())).scored()
         span = Span(
             self._row + len(piece),
@@ -105,7 +105,7 @@ class Trace:
     def _learned(self, model: Any) -> set[str]:
         return set() if model is None else set(self.classes).intersection(model.classes)
 
-    def _points(self, piece: Chunk) -> tuple[list[Point], list[Point]]:
+    def _points(self, piece: FileEvents) -> tuple[list[Point], list[Point]]:
         if not self.features:
             return [], []
         values = piece.features[:, 0]

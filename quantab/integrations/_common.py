@@ -19,6 +19,6 @@ def numeric_copy(model: _core.Model) -> _core.Model:
 def fresh_copy(model: _core.Model | None) -> _core.Model:
     """An adapter's `model` is a pattern, so that cloning an estimator gives an untrained one."""
     twin = _core.AutoClassifier() if model is None else numeric_copy(model)
-    if twin._export().state["features"]:
+    if _core.columns_of(twin)[0]:
         raise ValueError("model must be a new one, since it is only a pattern for copies; this one has met events")
     return twin

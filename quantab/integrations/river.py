@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 import warnings
 from collections import deque
 from collections.abc import Callable, Hashable, Mapping
@@ -20,7 +19,6 @@ __all__ = ["QuantabClassifier"]
 
 _Features = Mapping[Any, Any]
 _Columns = dict[Hashable, int]
-_MAX_KEYS = 100_000  # the models' limit on features
 _TELLING_EXAMPLES = 30
 
 
@@ -43,7 +41,7 @@ class QuantabClassifier(base.Classifier):
         if math.isinf(self._filler):
             raise ValueError(f"absent must be finite, got {absent}")
         self._recent: deque[tuple[dict[Hashable, float], Any]]
-        self._recent = deque(maxlen=_core.as_count(memory, "memory", 0, 1_000_000_000))
+        self._recent = deque(maxlen=_core.as_count(memory, "memory", 0, _core.CAPACITY_LIMIT))
         self._pattern, self._trained = fresh_copy(model), fresh_copy(model)
         self._columns: _Columns = {}
         self._width = self._learned = 0
@@ -83,7 +81,7 @@ class QuantabClassifier(base.Classifier):
             columns = columns | dict(zip(new_keys, itertools.count(len(columns)), strict=False))
         if len(columns) > width:
             # Doubling keeps a stream of ever new keys from training a copy for each.
-            width = max(len(columns), min(2 * width, _MAX_KEYS))
+            width = max(len(columns), min(2 * width, _core.FEATURE_LIMIT))
             trained = fresh_copy(self._pattern)
         try:
             if trained is not self._trained:
@@ -91,7 +89,7 @@ class QuantabClassifier(base.Classifier):
                     trained.update(self._row(old_values, columns, width), old_label)
             trained.update(self._row(values, columns, width), label)
         except ValueError as error:
-            raise _naming_the_key(error, columns, width) from None
+            raise _naming_the_key(error, columns) from None
         if trained is not self._trained and self._learned > len(self._recent):
             warnings.warn(
                 f"to make room for the new keys {_core.brief(new_keys)}, the model starts again from its newest "
@@ -125,7 +123,7 @@ class QuantabClassifier(base.Classifier):
         try:
             return question(self._row(values, self._columns, self._width))
         except ValueError as error:
-            raise _naming_the_key(error, self._columns, self._width) from None
+            raise _naming_the_key(error, self._columns) from None
 
     def _tells_anything(self, values: dict[Hashable, float], *, learning: bool) -> bool:
         """Whether a feature is present. A key that has never come with a label is of use only to learn from."""
@@ -141,14 +139,12 @@ class QuantabClassifier(base.Classifier):
         return row
 
 
-def _naming_the_key(error: ValueError, columns: _Columns, width: int) -> ValueError:
+def _naming_the_key(error: Any, columns: _Columns) -> Any:
     """A model knows a feature by its place, and the user by its key."""
-    found = re.match(r"x\[(\d+)\]" if width > 1 else r"x\b()", str(error))
-    if not found:
+    place = getattr(error, "feature", None)
+    if place is None:
         return error
-    place = int(found[1] or 0)
-    name = f"x[{list(columns)[place]!r}]" if place < len(columns) else "absent"
-    return ValueError(name + str(error)[found.end() :])
+    return _core.with_subject(error, f"x[{list(columns)[place]!r}]" if place < len(columns) else "absent")
 
 
 def _zeros_are_left_out(examples: deque[tuple[dict[Hashable, float], Any]]) -> bool:

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import quantab
-from quantab._replay import Replay
+from quantab._parts.inputs.arrays import Coded
 from quantab.cli import trace as tracing
 from quantab.cli.playback import Playback
-from quantab.cli.reading.categories import Coded
-from quantab.cli.reading.reader import Chunk
+from quantab.cli.reading.reader import FileEvents
+from quantab.evaluation._replay import Replay
 
 PNG = b"\x89PNG"
 
@@ -17,12 +17,12 @@ def test_a_trace_is_bounded_and_true_to_the_run(monkeypatch):
     monkeypatch.setattr(tracing, "MOST_SPANS", 20)
     x, y = quantab.synthetic.jump(5000)
     x[1234] = 1e9
-    stream = Chunk(range(5000), range(5000), x[:, None], Coded(y.astype(np.int32), ["a", "b"]))
+    stream = FileEvents(range(5000), range(5000), x[:, None], Coded(y.astype(np.int32), ["a", "b"]))
     replays = {"model": Replay(quantab.AntiBayes(), delay=7)}
     playback, trace = Playback(replays, ["x"]), tracing.Trace(replays, ["x"])
     for start in range(0, 5000, 130):
         for piece in trace.pieces(stream[start : start + 130]):
-            trace.add(piece, playback.feed(piece))
+            trace.add(piece, playback.play(piece))
             assert len(trace.spans) <= 22
     assert len({span.rows for span in trace.spans[:-1]}) == 1
     assert max(len(span.points) + len(span.extremes) for span in trace.spans) <= tracing.POINTS_IN_A_SPAN + 2

@@ -17,7 +17,7 @@ from quantab.cli.messages import UsageError
 from quantab.cli.reading import delimited, json_lines
 from quantab.cli.reading.doubts import LabelCheck
 from quantab.cli.reading.names import Wanted
-from quantab.cli.reading.reader import Reader, Spelling
+from quantab.cli.reading.reader import EventReader, Spelling
 
 CLEAN = """time,speed,load,label
 2024-01-02T10:17:05,1.5,-3,café
@@ -38,7 +38,7 @@ def read(tmp_path):
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
         wanted = Wanted(features, label, time, label_time, key, text)
         with ExitStack() as cleanup:
-            reader = Reader(
+            reader = EventReader(
                 "-" if content is None else str(path), wanted, Spelling(**spelling), cleanup, timed_delay=True
             )
             chunks = list(reader.chunks())

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import quantab
-from quantab._run import Run
 from quantab.cli import models
 from quantab.cli.reading import delimited
+from quantab.evaluation._run import Run
 
 SETUPS = {
     "": lambda frame: {},

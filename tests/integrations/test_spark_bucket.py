@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import quantab
 from quantab import _core
-from quantab.integrations._bucket import Bucket
+from quantab.integrations.spark._bucket import Bucket
 
 FOREVER = 10**12
 NO_ROWS = []
@@ -237,10 +237,10 @@ def test_each_key_starts_from_the_trained_model():
     assert quantab.dumps(model) == before
 
 
-def test_feed_refuses_what_it_cannot_read_safely():
+def test_a_timeline_refuses_what_it_cannot_read_safely():
     columns = np.zeros(1), np.zeros(1, np.uint8), ["k"], [1], np.zeros((1, 1)), [None]
     clock = {"now": 1, "ttl": 1, "key_ttl": 1}
     with pytest.raises(ValueError, match="needs max_keys"):
-        _core.feed(quantab.Fleet(quantab.NearestMean()), *columns, **clock)
+        _core.play_timeline(quantab.Fleet(quantab.NearestMean()), *columns, **clock)
     with pytest.raises(ValueError, match="one length"):
-        _core.feed(quantab.Fleet(quantab.NearestMean(), ttl=1, max_keys=9), *columns[:-1], [], **clock)
+        _core.play_timeline(quantab.Fleet(quantab.NearestMean(), ttl=1, max_keys=9), *columns[:-1], [], **clock)

@@ -6,8 +6,8 @@ import pyarrow as pa
 import pytest
 
 from quantab import AntiBayes, AutoClassifier, ConceptPool, NaiveBayes, NearestMean
-from quantab.integrations import _checkpoint
-from quantab.integrations._bucket import Bucket
+from quantab.integrations.spark import _checkpoint
+from quantab.integrations.spark._bucket import Bucket
 
 TYPES = {"key": "string", "id": "bigint", "label": "boolean"}
 

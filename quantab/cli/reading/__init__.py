@@ -1,1 +1,1 @@
-"""Reading a user's file in chunks: a format yields batches of cells, and `Reader` turns them into arrays."""
+"""Reading a user's file in chunks: a format yields batches of cells, and `EventReader` turns them into arrays."""

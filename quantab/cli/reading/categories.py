@@ -2,26 +2,12 @@
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
+from quantab._parts.inputs.arrays import EMPTY, Coded
 from quantab.cli.reading.cells import Cells, try_cast
-
-EMPTY = -1
-
-
-@dataclass(frozen=True)
-class Coded:
-    """Row i holds `values[codes[i]]`, or nothing where its code is EMPTY."""
-
-    codes: NDArray[np.int32]
-    values: list[str]
-
-    def __getitem__(self, rows: slice | NDArray[np.intp] | NDArray[np.bool_]) -> "Coded":
-        return Coded(self.codes[rows], self.values)
 
 
 def encode(cells: Cells, missing: Sequence[str] = ()) -> Coded:

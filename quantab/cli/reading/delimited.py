@@ -24,7 +24,7 @@ BLOCK_BYTES = 1 << 20
 NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
 
 
-class Record(NamedTuple):
+class Exported(NamedTuple):
     cells: list[str]
     last_line: int
 
@@ -147,16 +147,16 @@ class RaggedRows:
         return rows
 
 
-def _records(head: str, delimiter: str, *, cut: bool) -> list[Record]:
+def _records(head: str, delimiter: str, *, cut: bool) -> list[Exported]:
     """The first rows that are not blank."""
     csv.field_size_limit(HEAD_BYTES)
     reader = csv.reader(io.StringIO(head, newline=""), delimiter=delimiter, skipinitialspace=True)
-    every = (Record([cell.strip() for cell in cells], reader.line_num) for cells in reader)
+    every = (Exported([cell.strip() for cell in cells], reader.line_num) for cells in reader)
     records = list(itertools.islice((record for record in every if record.filled), HEAD_ROWS))
     return records[:-1] if cut and len(records) > 1 else records
 
 
-def _width(records: list[Record], *, bare: bool = False) -> int:
+def _width(records: list[Exported], *, bare: bool = False) -> int:
     """The most common number of cells, the later on a tie; `bare` leaves out empty cells at a row's end."""
     widths = Counter(
         max(place + 1 for place, cell in enumerate(cells) if cell) if bare else len(cells)
@@ -165,7 +165,7 @@ def _width(records: list[Record], *, bare: bool = False) -> int:
     return widths.most_common(1)[0][0]
 
 
-def _regularity(records: list[Record]) -> float:
+def _regularity(records: list[Exported]) -> float:
     """The share of rows that a separator parts into several cells, and a little more where they are equally many."""
     parted = [record for record in records if len(record.cells) > 1]
     if 2 * len(parted) <= len(records):
@@ -174,7 +174,7 @@ def _regularity(records: list[Record]) -> float:
     return (2 * len(parted) + sum(len(record.cells) == width for record in parted)) / len(records)
 
 
-def _table_start(records: list[Record], width: int) -> tuple[int, bool]:
+def _table_start(records: list[Exported], width: int) -> tuple[int, bool]:
     """Where the table begins, below any title, and whether that row is a header."""
     typical = sorted(record.filled for record in records)[len(records) // 2]
     full = [
@@ -190,11 +190,11 @@ def _table_start(records: list[Record], width: int) -> tuple[int, bool]:
     return full[0], _names_columns(records[full[0] :])
 
 
-def _names_a_label(record: Record) -> bool:
+def _names_a_label(record: Exported) -> bool:
     return any(cell.lower() in LABEL_NAMES for cell in record.cells)
 
 
-def _names_columns(records: list[Record]) -> bool:
+def _names_columns(records: list[Exported]) -> bool:
     """Whether a first row that holds numbers is a header all the same, as pandas' 0,1,2,label is."""
     first, *others = (record.cells for record in records)
     numbers = [cell for cell in first if NUMBER.fullmatch(cell)]

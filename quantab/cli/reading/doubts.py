@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from quantab._parts.inputs.arrays import EMPTY, Coded
 from quantab.cli.messages import quoted, warn
-from quantab.cli.reading.categories import EMPTY, Coded
 from quantab.cli.reading.cells import Cells, Rows, try_cast
 from quantab.cli.reading.numbers import MISSING_WORDS
 

@@ -11,11 +11,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from quantab._parts.inputs.arrays import EMPTY
 from quantab.cli.messages import UsageError
-from quantab.cli.reading.categories import EMPTY, encode
+from quantab.cli.reading.categories import encode
 from quantab.cli.reading.cells import Batch, Cells
-from quantab.cli.reading.chunk import Chunk
 from quantab.cli.reading.columns import choose
+from quantab.cli.reading.events import FileEvents
 from quantab.cli.reading.formats import open_format
 from quantab.cli.reading.names import Wanted, distinct
 from quantab.cli.reading.numbers import Numbers
@@ -40,7 +41,7 @@ class Spelling:
     sort: bool = False
 
 
-class Reader:
+class EventReader:
     """Opens the file and chooses its columns at once; `chunks` then reads it through."""
 
     def __init__(
@@ -65,7 +66,7 @@ class Reader:
         self.latest_time: int = NO_TIME
         self.empty_rows = self._events = 0
 
-    def chunks(self, after: int | None = None) -> Generator[Chunk, None, None]:
+    def chunks(self, after: int | None = None) -> Generator[FileEvents, None, None]:
         """Parsing, converting and the caller's work overlap. No time may precede `after`."""
         self.latest_time = NO_TIME if after is None else after
         with self._blaming_the_file(), closing(_ahead(self._format.batches(self.columns.used))) as batches:
@@ -73,7 +74,7 @@ class Reader:
                 filter(len, self._sorted(list(batches)) if self._spelling.sort else map(self._convert, batches))
             )
 
-    def _sorted(self, batches: list[Batch]) -> Iterator[Chunk]:
+    def _sorted(self, batches: list[Batch]) -> Iterator[FileEvents]:
         columns = {}
         for place in self.columns.used:
             parts = [batch.columns[place] for batch in batches]
@@ -89,12 +90,12 @@ class Reader:
     def _cells(self, batch: Batch, place: int) -> Cells:
         return Cells(self._names[place], batch.columns[place], batch.rows)
 
-    def _convert(self, batch: Batch) -> Chunk:
+    def _convert(self, batch: Batch) -> FileEvents:
         parts = {part: self._cells(batch, place) for part, place in self.columns.parts.items()}
         features = np.empty((len(batch.rows), len(self.columns.features)))
         for index, place in enumerate(self.columns.features):
             features[:, index] = self.numbers.read(self._cells(batch, place))
-        chunk = Chunk(
+        chunk = FileEvents(
             batch.rows,
             batch.rows,
             features,

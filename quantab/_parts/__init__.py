@@ -1,0 +1,1 @@
+"""The sources of the compiled core, and the Python that it calls."""

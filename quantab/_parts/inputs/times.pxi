@@ -1,0 +1,48 @@
+# Times and durations as seconds.
+
+cdef object EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+cdef object NAIVE_EPOCH = datetime(1970, 1, 1)
+cdef object ONE_SECOND = np.timedelta64(1, "s")
+
+
+cpdef str time_kind(value):
+    """What a value is to a clock, alone or in a column: "moment", "duration", "number", or "" for none of these."""
+    if isinstance(value, (int, float)):
+        return "number"
+    if isinstance(value, (date, np.datetime64)):
+        return "moment"
+    if isinstance(value, (timedelta, np.timedelta64)):
+        return "duration"
+    return "number" if hasattr(value, "__float__") and not isinstance(value, str) else ""
+
+
+cpdef object since_epoch(moment):
+    """The duration since 1970. A datetime without a zone counts as UTC, and a date as its midnight."""
+    if isinstance(moment, datetime):
+        return moment - (NAIVE_EPOCH if moment.tzinfo is None else EPOCH)
+    return moment - (NAIVE_EPOCH.date() if isinstance(moment, date) else np.datetime64(0, "s"))
+
+
+cdef inline double read_time(time) except? -1:
+    """Seconds since 1970, or NaN for None."""
+    if time is None:
+        return NAN
+    return as_finite(time if type(time) is float or type(time) is int else epoch_seconds(time), "time")
+
+
+cdef object epoch_seconds(time):
+    kind = time_kind(time)
+    if kind != "number" and kind != "moment":
+        raise TypeError(f"time must be seconds or a datetime, got {brief(time)}")
+    return time if kind == "number" else seconds_in(since_epoch(time))
+
+
+cdef object seconds_in(duration):
+    return duration.total_seconds() if isinstance(duration, timedelta) else duration / ONE_SECOND
+
+
+cpdef double as_seconds(duration, name) except? -1:
+    kind = time_kind(duration)
+    if kind != "number" and kind != "duration":
+        raise TypeError(f"{name} must be seconds or a timedelta, got {brief(duration)}")
+    return as_finite(duration if kind == "number" else seconds_in(duration), name)

@@ -1,0 +1,131 @@
+# Events and labels, merged in order of time, through a fleet's own `arrive` and `take_label`. Every row moves the
+# clock, and two keys may use one id, so what becomes of a key never depends on the other keys of its fleet.
+
+cdef enum:
+    USED, WAITING, BAD_EVENT, BAD_LABEL, UNKNOWN_LABEL, DUPLICATE_LABEL, CONFLICTING_LABEL
+
+FATES = (None, "waiting", "bad event", "bad label", "unknown label", "duplicate label", "conflicting label")
+
+
+@cython.final
+cdef class Timeline:
+    cdef FleetBase fleet
+    cdef double key_ttl
+    cdef const double[::1] times
+    cdef const uint8_t[::1] is_label
+    cdef Rows rows
+    cdef list keys, ids, labels, guesses
+    cdef uint8_t[::1] fates
+    cdef dict early  # the rows of labels that await their event, by key and id
+
+    cdef object token_for(self, key, id, int64_t* number):
+        """What the fleet calls an event, and its number or 0. An id in use by another key is paired with its own."""
+        number[0] = self.find(id)
+        cdef bint taken = number[0]
+        if taken and entry_matches(
+            &self.fleet.cell_at(event_at(&self.fleet.buffer, number[0]).cell).entry, token_hash(key), key
+        ):
+            return id
+        pair = key, id
+        number[0] = self.find(pair)
+        return pair if taken or number[0] else id
+
+    cdef inline int64_t find(self, token) except -1:
+        return self.fleet.remembered(token_hash(token), token, self.fleet.expiry.clock)
+
+    cdef int run(self, double now) except -1:
+        cdef Py_ssize_t i = 0
+        cdef Buffer* buffer = &self.fleet.buffer
+        cdef Expiry* expiry = &self.fleet.expiry
+        while i < self.times.shape[0]:
+            self.move_clock(self.times[i])
+            i = self.take_labels(i) if self.is_label[i] else self.take_event(i)
+        self.move_clock(now)
+        for rows in self.early.values():
+            for i in rows:
+                self.fates[i] = UNKNOWN_LABEL if is_expired(expiry, self.times[i], now) else WAITING
+        while buffer.index.floor < buffer.end and is_expired(expiry, event_at(buffer, buffer.index.floor).time, now):
+            self.fleet.forget_oldest()
+        return 0
+
+    cdef inline void move_clock(self, double time) noexcept:
+        cdef Slab* slab = &self.fleet.slab
+        self.fleet.expiry.clock = greater(self.fleet.expiry.clock, time)
+        while slab.oldest and time - slab_cell(slab, slab.oldest).used > self.key_ttl:
+            self.fleet.remove_key(slab.oldest)
+
+    cdef Py_ssize_t take_event(self, Py_ssize_t i) except -1:
+        cdef Row row
+        cdef Py_ssize_t j
+        cdef int64_t number
+        if not self.rows.is_sound(i):
+            self.fates[i] = BAD_EVENT
+            return i + 1
+        row.values, row.size = <double*>self.rows.at(i), self.rows.size
+        key, id = seal(self.keys[i], "key"), seal(self.ids[i], "id")
+        token = self.token_for(key, id, &number)
+        self.guesses[i] = self.fleet.arrive(key, token, &row, self.times[i], self.rows.keepsake(i))
+        if self.early:
+            for j in self.early.pop((key, id), ()):
+                if is_expired(&self.fleet.expiry, self.times[j], self.times[i]):
+                    self.fates[j] = UNKNOWN_LABEL
+                else:
+                    self.take_label(j, token)
+        return i + 1
+
+    cdef Py_ssize_t take_labels(self, Py_ssize_t start) except -1:
+        """Learn the labels of one moment in the order of their events, as a replay does. Gives the next row."""
+        cdef Py_ssize_t i = start
+        cdef int64_t number
+        cdef list due = []
+        while i < self.times.shape[0] and self.is_label[i] and self.times[i] == self.times[start]:
+            key, id = seal(self.keys[i], "key"), seal(self.ids[i], "id")
+            token = self.token_for(key, id, &number)
+            if number:
+                due.append((number, i, token))
+            else:
+                self.early.setdefault((key, id), []).append(i)
+            i += 1
+        due.sort()
+        for _, row, token in due:
+            self.take_label(row, token)
+        return i
+
+    cdef int take_label(self, Py_ssize_t i, token) except -1:
+        try:
+            outcome = self.fleet.take_label(token, seal(self.labels[i], "label"))
+        except (TypeError, ValueError):  # not a label, one class too many, or the model refuses to learn the event
+            self.fates[i] = BAD_LABEL
+        else:
+            self.fates[i] = DUPLICATE_LABEL if outcome == DUPLICATE else CONFLICTING_LABEL * (outcome == CONFLICT)
+        return 0
+
+
+def play_timeline(
+    FleetBase fleet not None, times, is_label, list keys not None, list ids not None, X, list labels not None, *,
+    double now, double ttl, double key_ttl,
+):
+    """Take rows that are sorted by time, with labels before the events of the same time, and move the clock to `now`.
+
+    Ids must not be tuples. The fleet needs a ttl, which `ttl` replaces, and `max_keys`, which keeps its keys in order
+    of use. A label without an event is learned right after that comes, if it does within `ttl`. Gives each row's guess
+    and its index into FATES. A row that is still waiting must be given again.
+    """
+    cdef Timeline batch = Timeline()
+    fleet.check_attached()
+    if not (fleet.expiry.ttl and fleet.max_keys and ttl > 0 and key_ttl > 0):
+        raise ValueError("a fleet that plays a timeline needs max_keys, and a positive ttl and key_ttl")
+    batch.times, batch.is_label, batch.rows = times, is_label, fleet.input.read_many(X, None, True)
+    if {len(times), len(is_label), len(keys), len(ids), len(labels)} != {batch.rows.count}:
+        raise ValueError("the columns must be of one length")
+    fates = np.zeros(batch.rows.count, np.uint8)
+    batch.fleet, batch.keys, batch.ids, batch.labels, batch.key_ttl = fleet, keys, ids, labels, key_ttl
+    batch.guesses, batch.fates, batch.early = [None] * batch.rows.count, fates, {}
+    with fleet.lock:
+        fleet.expiry.ttl = ttl
+        batch.run(now)
+    return batch.guesses, fates
+
+
+def remembers_events(FleetBase fleet not None):
+    return fleet.buffer.index.floor < fleet.buffer.end

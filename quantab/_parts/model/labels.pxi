@@ -1,0 +1,90 @@
+# A model's labels, each kept once however many states use it. A class in a state points at its Label.
+
+cdef struct Label:
+    Entry entry
+    PyObject* token  # as Entry.token, but a small int is kept as its object: a call then matches it by address
+    int32_t number
+    int32_t uses  # classes that point here; only a fleet lets go of any
+
+
+cdef inline Label* label_at(const Table* labels, int64_t number) noexcept nogil:
+    return <Label*>index_at(&labels.index, number)
+
+
+cdef inline object label_value(const Label* label):
+    return unseal(<object>label.token)
+
+
+cdef Label* label_for(Table* labels, token, bint spelled) except NULL:
+    """Find or add a label. If `spelled`, 1 and True each get their own, as two keys of a fleet may need."""
+    cdef uint64_t hash = token_hash(token)
+    cdef int64_t link = first_link(&labels.index, hash)
+    cdef Label* label
+    while link > 0:
+        label = label_at(labels, link >> MARK_BITS)
+        if entry_matches(&label.entry, hash, token) and (not spelled or same_types(<object>label.token, token)):
+            return label
+        link = label.entry.next
+    cdef int64_t number = table_add(labels, hash, token)
+    label = label_at(labels, number)
+    Py_INCREF(token)
+    label.token, label.number, label.uses = <PyObject*>token, number, 0
+    return label
+
+
+cdef void label_remove(Table* labels, Label* label) noexcept:
+    Py_XDECREF(label.token)
+    label.token = NULL
+    table_remove(labels, label.number)
+
+
+cdef void labels_free(Table* labels) noexcept:
+    for number in range(1, labels.end):
+        Py_XDECREF(label_at(labels, number).token)
+    table_free(labels)
+
+
+@cython.final
+cdef class LabelWriter:
+    """Numbers labels in the order in which a snapshot first mentions them, so that equal histories give equal bytes."""
+
+    cdef ByteWriter tokens
+    cdef int32_t[::1] places
+    cdef int32_t count
+
+    def __cinit__(self, Py_ssize_t end):
+        self.tokens = ByteWriter()
+        self.places = np.zeros(end, np.int32)
+
+    cdef int64_t place(self, const Label* label) except -1:
+        if not self.places[label.number]:
+            self.tokens.put_token(<object>label.token)
+            self.count += 1
+            self.places[label.number] = self.count
+        return self.places[label.number] - 1
+
+
+@cython.final
+cdef class LabelList:
+    """Labels by their place in a snapshot or their code in a batch."""
+
+    cdef Label** items
+    cdef Py_ssize_t count
+
+    def __dealloc__(self):
+        free(self.items)
+
+    cdef Label* read(self, ByteReader reader) except NULL:
+        return self.items[reader.get_int(0, self.count - 1)]
+
+
+cdef LabelList list_labels(Table* labels, list values, bint spelled):
+    cdef list tokens = [seal(value, "label") for value in values]
+    cdef LabelList found = LabelList()
+    found.items = <Label**>malloc((len(tokens) + 1) * sizeof(Label*))
+    if not found.items:
+        raise MemoryError()
+    for token in tokens:
+        found.items[found.count] = label_for(labels, token, spelled)
+        found.count += 1
+    return found

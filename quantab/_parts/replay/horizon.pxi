@@ -1,0 +1,43 @@
+# The Anti-Bayesian paper's protocol (section 6): from the state at each true label, classify the rows ahead.
+
+def horizon_counts(Model model not None, X, y, horizon, bint self_train):
+    """Train `model` on every row. Give how many guesses were right, and how many were made, at each distance."""
+    cdef Rows batch = model.input.read_many(X, None, False)
+    cdef const int32_t[::1] codes
+    codes, values = encode(y, "y", model.class_limit, True)
+    check_rows(batch.count, codes.shape[0], "y")
+    cdef Py_ssize_t i, h, reach = as_count(horizon, "horizon", 1, max(batch.count - 1, 1))
+    cdef int64_t[:, ::1] counts = np.zeros((2, reach), np.int64)
+    cdef Spec* spec = &model.spec
+    cdef State ahead
+    cdef LabelList labels
+    cdef Fault fault = NO_FAULT
+    cdef const void* note = NULL
+    cdef int guess, k = 0
+    if not batch.count:
+        return np.asarray(counts)
+    memset(&ahead, 0, sizeof(State))
+    with Transaction(model, batch.size, "each row of X", batch.names):
+        labels = list_labels(&model.labels, values, False)
+        with nogil:
+            for i in range(batch.count):
+                note = step_note(spec, &model.state, batch.at(i), model.note)
+                if codes[i] < 0:
+                    continue
+                k = class_with(&model.state, labels.items[codes[i]])
+                fault = step_learn(spec, &model.state, note, k, labels.items[codes[i]])
+                fault = fault or state_copy(spec, &ahead, &model.state)
+                if fault:
+                    break
+                for h in range(min(reach, batch.count - 1 - i)):
+                    if self_train:
+                        guess = step_self_train(spec, &ahead, batch.at(i + 1 + h), model.note, -1)
+                    else:
+                        guess = step_observe(spec, &ahead, batch.at(i + 1 + h), model.note)
+                    if codes[i + 1 + h] >= 0:
+                        counts[0, h] += guess >= 0 and class_label(&ahead, guess) == labels.items[codes[i + 1 + h]]
+                        counts[1, h] += 1
+            state_free(&ahead)
+        if fault:
+            model.fail(fault, &model.state, note, k, values[codes[i]], i)
+    return np.asarray(counts)

@@ -1,0 +1,52 @@
+"""Saving and loading."""
+
+import functools
+import os
+from typing import Any
+
+from quantab import _core
+from quantab._core import Saved
+from quantab.snapshot import _atomic, _container, _kinds, _pickling
+from quantab.snapshot._container import SnapshotError
+
+__all__ = ["SnapshotError", "dumps", "load", "loads", "save"]
+
+
+def dumps(obj: Saved) -> bytes:
+    """Give a snapshot of a tracker, model, stream or fleet. The same history gives the same bytes."""
+    return b"".join(_pieces(obj))
+
+
+def loads(data: _container.Bytes) -> Any:
+    """Give the object in a snapshot, which continues exactly as the original would have. No code in it is run."""
+    return _kinds.load_as(None, data)
+
+
+def save(obj: Saved, path: str | os.PathLike[str]) -> None:
+    """Write a snapshot durably. If that fails, or the process dies, the previous file stays whole."""
+    pieces = _pieces(obj)
+    with _atomic.replacing(path) as file:
+        file.writelines(pieces)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read a file that `save` wrote."""
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"path must be a str or a Path, got a {type(path).__name__}; loads() takes bytes")
+    try:
+        with open(os.fspath(path), "rb") as file:
+            # A large file of another kind is refused before it is read.
+            _container.check_header(file.read(_container.HEADER.size), file.seek(0, os.SEEK_END))
+            file.seek(0)
+            return loads(file.read())
+    except SnapshotError as error:
+        raise SnapshotError(f"{os.fspath(path)}: {error}") from None
+
+
+def _pieces(obj: Saved) -> list[_container.Bytes]:
+    if not isinstance(obj, Saved):
+        raise TypeError(f"the first argument must be a tracker, model, stream or fleet, got a {type(obj).__name__}")
+    return _container.write(obj._export(), _kinds.describe)
+
+
+_core.pickle_with(functools.partial(_pickling.reduce, dumps, loads))
