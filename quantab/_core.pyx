@@ -15,26 +15,28 @@ from cpython.pythread cimport (
 from cpython.ref cimport Py_INCREF, Py_XDECREF
 from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
 from cpython.time cimport time as wall_clock
-from cpython.unicode cimport PyUnicode_DecodeUTF8, PyUnicode_FromObject
+from cpython.unicode cimport PyUnicode_AsEncodedString, PyUnicode_DecodeUTF8, PyUnicode_FromObject, PyUnicode_GET_LENGTH
 from libc.float cimport DBL_EPSILON, DBL_MAX, DBL_MIN
 from libc.math cimport INFINITY, NAN, exp, fabs, frexp, isfinite, isnan, log, sqrt
 from libc.stdint cimport INT64_MAX, int16_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
-from libc.stdlib cimport calloc, free, malloc, realloc
-from libc.string cimport memcmp, memcpy, memset
+from libc.stdlib cimport calloc, free, malloc, qsort, realloc
+from libc.string cimport memchr, memcmp, memcpy, memmove, memset
 
 import contextlib
 import copy
 import enum
+import itertools
 import os
 import reprlib
+import warnings
 from collections import deque, namedtuple
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from datetime import UTC, date, datetime, timedelta
 from uuid import UUID, SafeUUID
 
 import numpy as np
 
-from quantab._parts.inputs import arrays
+from quantab._parts.inputs import arrays, tables
 
 cnp.import_array()
 
@@ -55,6 +57,10 @@ include "_parts/inputs/times.pxi"
 include "_parts/inputs/encoding.pxi"
 include "_parts/inputs/input.pxi"
 include "_parts/inputs/rows.pxi"
+include "_parts/inputs/field_hash.pxi"
+include "_parts/inputs/field_values.pxi"
+include "_parts/inputs/fields.pxi"
+include "_parts/inputs/field_columns.pxi"
 
 include "_parts/trackers/mean.pxi"
 include "_parts/trackers/pair.pxi"
@@ -63,6 +69,9 @@ include "_parts/trackers/moments.pxi"
 
 include "_parts/model/labels.pxi"
 include "_parts/model/state.pxi"
+include "_parts/model/steps.pxi"
+include "_parts/model/saving.pxi"
+include "_parts/model/classifier.pxi"
 include "_parts/model/model.pxi"
 include "_parts/model/transaction.pxi"
 
@@ -78,17 +87,31 @@ include "_parts/models/pool/base.pxi"
 include "_parts/models/pool/state.pxi"
 include "_parts/models/pool/assign.pxi"
 include "_parts/models/pool/pool.pxi"
+include "_parts/models/events/steps.pxi"
+include "_parts/models/events/kinds.pxi"
+include "_parts/models/events/events.pxi"
 
 include "_parts/text/text_input.pxi"
 include "_parts/text/corpus.pxi"
 
 include "_parts/pending/buffer.pxi"
+include "_parts/pending/extras.pxi"
 include "_parts/pending/self_training.pxi"
 include "_parts/pending/slab.pxi"
 include "_parts/pending/driver.pxi"
+include "_parts/pending/saved_driver.pxi"
 
+include "_parts/live/outcomes.pxi"
+include "_parts/live/clock.pxi"
 include "_parts/live/expiry.pxi"
+include "_parts/live/delays.pxi"
+include "_parts/live/early.pxi"
+include "_parts/live/ledger.pxi"
+include "_parts/live/silence.pxi"
+include "_parts/live/labelling.pxi"
 include "_parts/live/live.pxi"
+include "_parts/live/upkeep.pxi"
+include "_parts/live/saved_live.pxi"
 include "_parts/live/stream.pxi"
 include "_parts/live/fleet.pxi"
 include "_parts/live/timeline.pxi"
@@ -98,6 +121,7 @@ include "_parts/replay/history.pxi"
 include "_parts/replay/sweep.pxi"
 include "_parts/replay/schedule.pxi"
 include "_parts/replay/replay.pxi"
+include "_parts/replay/into_live.pxi"
 include "_parts/replay/horizon.pxi"
 
 cdef object public_class

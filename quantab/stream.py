@@ -22,6 +22,10 @@ class Stats:
     unknown: int
     accuracy: float | None
     recent_accuracy: float | None  # of about the last hundred labels
+    defaulted: int = 0  # of correct and wrong, those that had no label but the default
+    late: int = 0  # labels that came after their event had been settled
+    early: int = 0  # labels that await their event now
+    wild_times: int = 0  # times far ahead of the others, which the clock ignored
 
 
 @kind("Stream")
@@ -30,7 +34,9 @@ class Stream(_core.StreamBase):
     """Classifies events now, and learns from each label whenever it comes.
 
     The newest `capacity` events are remembered, none older than `ttl` (seconds or a timedelta). With `self_train` it
-    learns from its own guesses while labels are out, and undoes the wrong ones.
+    learns from its own guesses while labels are out, and undoes the wrong ones. `classes` are the labels allowed. An
+    event that reaches `ttl` with no label is of the class `default_label`. Up to `early_labels` labels may await their
+    event.
 
     >>> stream = Stream(AntiBayes())
     >>> stream.classify("order-16", 40.2)

@@ -17,7 +17,7 @@ PYTHON_LAYERS = [
     {"integrations"},
     {"cli", "__main__"},
 ]
-NOT_CODE = re.compile(r'""".*?"""|#[^\n]*|(?<!f)"[^"\n]*"', re.DOTALL)
+NOT_CODE = re.compile(r'""".*?"""|#[^\n]*|"[^"\n]*"', re.DOTALL)
 DEFINITION = re.compile(
     r"^(?:(?:cdef )?(?:class|struct|union|enum) (\w+)"  # types
     r"|(?:c?p?def|ctypedef) [^=(\n]*?(?:\(\*)?(\w+)\)?(?:\(| =|$)"  # functions and variables

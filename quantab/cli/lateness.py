@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from quantab.cli.messages import UsageError, counted, quoted
-from quantab.evaluation._replay import Replay, Timing
+from quantab.evaluation._replay import Replay
+from quantab.evaluation._timetable import Timing
 
 SECONDS_IN = {
     "ms|milliseconds?": 0.001,
@@ -38,7 +39,7 @@ class Lateness:
 
     @classmethod
     def of(cls, replay: Replay) -> "Lateness":
-        return cls(replay.timing, replay.delay)
+        return cls(replay.timetable.timing, replay.timetable.delay)
 
     def __str__(self) -> str:
         if self.timing == "label_times":

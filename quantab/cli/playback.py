@@ -11,8 +11,8 @@ from quantab import _core
 from quantab._parts.inputs.arrays import EMPTY, Coded
 from quantab.cli.messages import UsageError, listed, quoted
 from quantab.cli.reading.events import FileEvents
+from quantab.evaluation._guesses import Guesses
 from quantab.evaluation._replay import Replay
-from quantab.evaluation._report import Guesses
 
 
 @dataclass

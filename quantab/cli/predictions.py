@@ -13,7 +13,7 @@ import pyarrow.csv
 from numpy.typing import NDArray
 
 from quantab.cli.reading.events import FileEvents
-from quantab.evaluation._report import Guesses
+from quantab.evaluation._guesses import Guesses
 from quantab.snapshot import _atomic
 
 # What a spreadsheet would run as a formula. A signed number is harmless, and -1 is a common label.

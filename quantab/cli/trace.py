@@ -11,8 +11,8 @@ import quantab
 from quantab.cli.lateness import Lateness
 from quantab.cli.playback import Playback
 from quantab.cli.reading.events import FileEvents
+from quantab.evaluation._guesses import Guesses
 from quantab.evaluation._replay import Replay
-from quantab.evaluation._report import Guesses
 
 MOST_SPANS = 1200
 POINTS_IN_A_SPAN = 6

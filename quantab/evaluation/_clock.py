@@ -40,8 +40,8 @@ class Times:
     def as_floats(self) -> "Times":
         return self if self.dated else Times(self.values.astype(np.float64))
 
-    def seconds(self) -> list[float]:
-        return list((self.values.view(np.int64) / 1e9 if self.dated else self.as_floats().values).tolist())
+    def seconds(self) -> NDArray[np.float64]:
+        return np.asarray(self.values.view(np.int64) / 1e9 if self.dated else self.as_floats().values)
 
     def show(self, row: int) -> str:
         value = self.values[row]

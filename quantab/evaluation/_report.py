@@ -3,7 +3,6 @@
 import html
 import math
 from collections import Counter
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,28 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantab import _core
+from quantab.evaluation._guesses import Guesses
+from quantab.evaluation._probabilities import in_order
+from quantab.evaluation._scorecard import Scorecard
 
 _CLASSES_SHOWN = 30
-
-
-@dataclass(frozen=True)
-class Guesses:
-    """`names[codes]` were guessed and `labels[truths]` were true. names[0] is None; a truth of -1 is none."""
-
-    codes: NDArray[np.int32]
-    names: list[Any]
-    truths: NDArray[np.integer[Any]]
-    labels: list[Any]
-    unscored: int  # leading rows, classified before any label had arrived
-
-    def scored(self) -> NDArray[np.bool_]:
-        scored = self.truths >= 0
-        scored[: self.unscored] = False
-        return scored
-
-    def correct(self) -> NDArray[np.bool_]:
-        places = {label: place for place, label in enumerate(self.labels)}
-        return np.asarray(np.array([places.get(name, -2) for name in self.names])[self.codes] == self.truths)
 
 
 class Report:
@@ -40,11 +22,18 @@ class Report:
 
     `confusion[truth][guess]` counts scored rows, with a guess of None for no answer. `baselines` has the accuracy of
     "majority" and "last_label" at the same delay, and for each key where there are keys.
+
+    The rest is None unless probabilities were asked for. `baseline_log_loss` is that of the classes' rates so far.
     """
 
-    def __init__(
-        self, rows: int, pairs: dict[tuple[Any, Any], int], baselines: dict[str, int], guesses: Guesses | None
-    ) -> None:
+    log_loss: float | None = None
+    auc: float | None = None
+    average_precision: dict[Any, float | None] | None = None
+    baseline_log_loss: float | None = None
+    _baseline_auc: float | None = None
+
+    def __init__(self, scorecard: Scorecard, guesses: Guesses | None) -> None:
+        rows, pairs, baselines = scorecard.rows, dict(scorecard.pairs), scorecard.baselines
         self._pairs, self._guesses = pairs, guesses
         self._true: Counter[Any] = Counter()
         self._guessed: Counter[Any] = Counter()
@@ -63,6 +52,20 @@ class Report:
         chance = sum(n * self._guessed[label] for label, n in self._true.items())
         self.kappa = _share(self.scored * sum(right.values()) - chance, self.scored**2 - chance)
         self.baselines = {name: _share(correct, self.scored) for name, correct in baselines.items()}
+        if scorecard.model and scorecard.rates:
+            self.log_loss, self.auc, self.average_precision = scorecard.model.measures()
+            self.baseline_log_loss, self._baseline_auc, _ = scorecard.rates.measures()
+
+    @cached_property
+    def classes(self) -> tuple[Any, ...]:
+        """The columns of `probabilities`: sorted, if the labels can be compared."""
+        return tuple(in_order(self._by_row().names[1:]))
+
+    @cached_property
+    def probabilities(self) -> NDArray[np.float64] | None:
+        """Rows by `classes`, NaN where there was no answer."""
+        table, columns = self._by_row().probabilities, {name: k for k, name in enumerate(self._by_row().names[1:])}
+        return None if table is None else table[:, [columns[label] for label in self.classes]]
 
     @cached_property
     def confusion(self) -> dict[Any, dict[Any, int]]:
@@ -117,8 +120,15 @@ class Report:
         by_class += [
             [repr(c), f"{self._true[c]:,}", _figure(self.precision[c]), _figure(self.recall[c])] for c in shown
         ]
+        if self.average_precision is not None:
+            overall.append(["class rates", "", "", ""])
+            blank, rates = ["", ""], [_figure(self.baseline_log_loss, 4), _figure(self._baseline_auc)]
+            added = [["log loss", "AUC"], [_figure(self.log_loss, 4), _figure(self.auc)], blank, blank, rates]
+            overall = [row + more for row, more in zip(overall, added, strict=True)]
+            precisions = ["average precision", *(_figure(self.average_precision.get(label)) for label in shown)]
+            by_class = [[*row, more] for row, more in zip(by_class, precisions, strict=True)]
         if len(self._classes) > len(shown):
-            by_class.append([f"and {len(self._classes) - len(shown):,} more", "", "", ""])
+            by_class.append([f"and {len(self._classes) - len(shown):,} more", *[""] * (len(by_class[0]) - 1)])
         return [overall, by_class] if shown else []
 
 
@@ -126,5 +136,5 @@ def _share(part: float, whole: float) -> float | None:
     return part / whole if whole else None
 
 
-def _figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3f}"
+def _figure(value: float | None, digits: int = 3) -> str:
+    return "-" if value is None else f"{value:.{digits}f}"

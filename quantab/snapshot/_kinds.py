@@ -22,6 +22,7 @@ _CLASSES: dict[str, type[Saved]] = {
     "NaiveBayes": _core.NaiveBayes,
     "AutoClassifier": _core.AutoClassifier,
     "ConceptPool": _core.ConceptPool,
+    "EventClassifier": _core.EventClassifier,
 }
 _NAMES: dict[type, str] = {cls: name for name, cls in _CLASSES.items()}
 
@@ -88,6 +89,10 @@ def _build(node: Any) -> Any:
         return rebuild(node)
     if isinstance(node, list):
         return [_build(item) for item in node]
+    if isinstance(node, dict) and "$values" in node:  # labels, which JSON could not hold with their types
+        return _core.unpack(node["$values"])
+    if isinstance(node, dict) and "$value" in node:
+        return _core.unpack(node["$value"])[0]
     if isinstance(node, dict):
         return rebuild(_exported(node)) if "$kind" in node else {name: _build(item) for name, item in node.items()}
     return node

@@ -87,8 +87,11 @@ class TextClassifier(_core.TextBase):
         self._due = self._refitting = False
         _words.word_pattern()  # built here, so that no classify waits for it
 
-    def update(self, x: str, label: Any, time: float | datetime | np.datetime64 | None = None) -> None:
+    def update(
+        self, x: str, label: Any, time: float | datetime | np.datetime64 | None = None, *, weight: float = 1.0
+    ) -> None:
         """Learn that the text x belongs to the class `label`."""
+        self._check_weight(weight)
         self._learn(self._read_at(x, time), _core.plain(label, "label"))
 
     def classify(self, x: str) -> Any:
@@ -109,12 +112,13 @@ class TextClassifier(_core.TextBase):
         with self._lock:
             return self._score(wording)
 
-    def update_many(self, X: Iterable[str], labels: Iterable[Any]) -> None:
+    def update_many(self, X: Iterable[str], labels: Iterable[Any], *, weights: Any = None) -> None:
         """Learn texts in order, as `update` would. If one is refused, none is learned."""
         wordings = self._read_many(X, None)
         codes, values = _core.encode(labels, "labels", 2)
         if len(codes) != len(wordings):
             raise ValueError(f"X has {len(wordings):,} rows, but labels has {len(codes):,}")
+        _core.checked_weights(self, weights, len(wordings))
         if not wordings:
             return
         with self._all_or_nothing(), self._scalar_transaction():
@@ -134,6 +138,16 @@ class TextClassifier(_core.TextBase):
     def classes(self) -> tuple[Any, ...]:
         """The labels learned, in the order of their first appearance."""
         return self._scalar.classes
+
+    def drop_class(self, label: Any) -> None:
+        """Forget a class and its texts. A KeyError if there is none."""
+        with self._lock:
+            before = self.classes
+            self._scalar.drop_class(label)
+            kept = [k for k, name in enumerate(before) if name in self.classes]
+            examples = [(words, 0, *time) for words, k, *time in self._history.examples() if k in kept]
+            self._history = _corpus.make_history(self._history.capacity, examples, (len(examples), 0))
+            self._fit, self._due = Fit(), False
 
     @property
     def model(self) -> Any:
@@ -171,7 +185,7 @@ class TextClassifier(_core.TextBase):
     def refit(self) -> None:
         """Fit the weights to the labels so far. Meanwhile, other threads go on classifying with the old weights."""
         with self._lock:
-            learned = self._history.learned
+            history, learned = self._history, self._history.learned
             fresh = sum(learned) - sum(self._fit.learned)
             if not fresh:
                 return
@@ -189,7 +203,8 @@ class TextClassifier(_core.TextBase):
         )
         fit = Fit(weights, intercept, learned, tuple(np.bincount(classes, minlength=2).tolist()), now)
         with self._lock:
-            if sum(fit.learned) > sum(self._fit.learned):  # else another thread has overtaken this one
+            # Another thread may have overtaken this one, or dropped a class.
+            if sum(fit.learned) > sum(self._fit.learned) and history is self._history:
                 self._fit = fit
                 self._due = self._is_stale()
 

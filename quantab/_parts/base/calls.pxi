@@ -16,7 +16,7 @@ cdef extern from *:
 
 
 def quick_calls(type cls not None):
-    for name in ("classify", "update", "label"):
+    for name in ("classify", "predict", "update", "label"):
         inherited = getattr(cls, name, None)
         if type(inherited) is type(str.join) and issubclass(cls, inherited.__objclass__):
             adopt_method(cls, name, inherited)

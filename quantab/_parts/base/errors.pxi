@@ -15,7 +15,8 @@ cpdef str brief(value):
 cpdef object refusal(type kind, str rule, str subject, str reason, feature=None, str lead=""):
     """The error "`lead` `subject` `reason`". `feature` is a place or a field's name; `row` is None until `in_row`.
 
-    `rule` is "x" for an event that cannot be read, "start" for one that cannot be learned, and "classes" for a label.
+    `rule` is "x" for an event that cannot be read, "kind" for a value of the wrong kind for its field, "start" for an
+    event that cannot be learned, and "classes" for a label.
     """
     error = kind(" ".join(filter(None, (lead, subject, reason))))
     vars(error).update(rule=rule, lead=lead, subject=subject, reason=reason, feature=feature, row=None)

@@ -20,12 +20,16 @@ cdef class ByteWriter:
         self.data = bytearray()
         PyByteArray_Resize(self.data, expected)
 
-    cdef inline int put(self, const void* source, Py_ssize_t size) except -1:
+    cdef inline char* extend(self, Py_ssize_t size) except NULL:
+        """Give the place of the next bytes, for the caller to fill."""
         if unlikely(self.size + size > len(self.data)):
             PyByteArray_Resize(self.data, 2 * self.size + size)
-        if size:
-            memcpy(PyByteArray_AS_STRING(self.data) + self.size, source, size)
         self.size += size
+        return PyByteArray_AS_STRING(self.data) + self.size - size
+
+    cdef inline int put(self, const void* source, Py_ssize_t size) except -1:
+        if size:
+            memcpy(self.extend(size), source, size)
         return 0
 
     cdef inline int put_int(self, int64_t value) except -1:
@@ -79,9 +83,10 @@ cdef class ByteReader:
     cdef Py_ssize_t left
     cdef const char* next
     cdef str what
+    cdef object respell
 
-    def __cinit__(self, data not None, str what):
-        self.data, self.what = data, what
+    def __cinit__(self, data not None, str what, respell=None):
+        self.data, self.what, self.respell = data, what, respell
         self.left = self.data.shape[0]
         self.next = <const char*>&self.data[0] if self.left else <const char*>""
 
@@ -130,6 +135,11 @@ cdef class ByteReader:
             return (UUID_MARK, int.from_bytes(content, "little"))
         expect(tag == TAG_BYTES, f"value in {self.what}")
         return content
+
+    cdef object get_name(self, bint optional=False):
+        """A key, id or label. A file's run has them as text, and `respell` gives them the types that a service has."""
+        token = self.get_token(optional)
+        return token if self.respell is None or type(token) is not str else self.respell(token)
 
     cdef int finish(self) except -1:
         if self.left:

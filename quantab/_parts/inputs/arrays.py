@@ -35,12 +35,12 @@ def as_matrix(X: Any, name: str, known: Names, read_row: RowReader) -> tuple[NDA
     """Give X as C-ordered float rows, and its column names. A frame's columns are put in the `known` order."""
     names = None
     if not isinstance(X, np.ndarray):
-        X = _sequence(X, name)
+        X = as_sequence(X, name)
         if library_of(X) and hasattr(X, "columns"):
             X, names = _frame_values(X, name, known)
         elif library_of(X):
             X = _series_values(X, name)
-        elif len(X) and (library_of(X[0]) or _is_masked(X[0]) or hasattr(X[0], "_fields")):
+        elif len(X) and (library_of(X[0]) or _is_masked(X[0]) or hasattr(X[0], "_fields") or hasattr(X[0], "keys")):
             names = known or row_names(X[0])  # NumPy would drop the rows' names and masks
             X = _read_by_row(X, name, read_row, names)
     matrix = _numbers(X)
@@ -64,11 +64,16 @@ def as_vector(x: Any, known: Names) -> NDArray[Any]:
     return np.asarray(x) if vector is None else vector
 
 
+def values_by_name(x: Mapping[Any, Any], known: Names) -> list[Any]:
+    names, values = row_names(x), list(x.values())
+    return [values[place] for place in _order(names, known, "x")] if known and names else values
+
+
 def row_names(x: Any) -> Names:
-    """The index of a pandas row, unless it is just the positions that pandas gives a bare array."""
-    if library_of(x) != "pandas" or list(x.index) == list(range(len(x))):
+    """The keys of a mapping or a pandas row, unless they are just the positions that pandas gives a bare array."""
+    if not isinstance(x, Mapping) and (library_of(x) != "pandas" or list(x.index) == list(range(len(x)))):
         return None
-    names = tuple(map(str, x.index))
+    names = tuple(map(str, x.keys()))
     if len(set(names)) != len(names):
         raise ValueError(f"x has two features of the same name: {list(names)}")
     return names
@@ -76,7 +81,7 @@ def row_names(x: Any) -> Names:
 
 def as_column(column: Any, name: str) -> list[Any] | NDArray[Any]:
     """Labels or keys as a list of our own, or a contiguous array of fixed-size items. What is missing becomes None."""
-    column = _sequence(column, name)
+    column = as_sequence(column, name)
     if getattr(column, "ndim", 1) != 1 or hasattr(column, "columns"):
         raise ValueError(f"{name} must be one value a row, got shape {np.shape(column)}")
     if library_of(column) == "pandas":
@@ -94,7 +99,7 @@ def as_column(column: Any, name: str) -> list[Any] | NDArray[Any]:
     return np.ascontiguousarray(column)
 
 
-def _sequence(values: Any, name: str) -> Any:
+def as_sequence(values: Any, name: str) -> Any:
     if isinstance(values, str | bytes | Mapping | Set) or not hasattr(values, "__iter__"):
         raise TypeError(f"{name} must be a sequence with one item a row, got a {type(values).__name__}")
     if library_of(values):

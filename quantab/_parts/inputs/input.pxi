@@ -31,7 +31,8 @@ cdef class Rows:
         """Only a batch that was read leniently has other rows."""
         return True
 
-    cdef inline object keepsake(self, Py_ssize_t i):
+    cdef object reading(self, Py_ssize_t i):
+        """In place of what `Input.read` gives."""
         return None if self.kept is None else self.kept[i]
 
 

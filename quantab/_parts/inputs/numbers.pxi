@@ -1,5 +1,12 @@
 # The checks on arguments that are single numbers, flags or choices.
 
+cdef bint is_null(value) except -1:
+    """None, or what pandas and NumPy's masks put for it."""
+    if value is None or type(value) is float or type(value) is str:
+        return value is None
+    return type(value).__name__ in ("NAType", "NaTType", "MaskedConstant")
+
+
 cpdef double as_double(value, name) except? -1:
     """Any real number, NaN and infinity too. Text is not parsed."""
     if type(value) is float:
@@ -50,3 +57,10 @@ cpdef int as_choice(value, name, tuple choices) except -1:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, got {brief(value)}")
     return choices.index(value)
+
+
+cdef inline double as_weight(value) except -1:
+    cdef double weight = PyFloat_AS_DOUBLE(value) if likely(type(value) is float) else as_double(value, "weight")
+    if unlikely(not 0 <= weight <= DBL_MAX):
+        raise ValueError(f"weight must be finite and not negative, got {brief(value)}")
+    return weight

@@ -23,6 +23,8 @@ cdef object read_numbers(x, Row* row, names):
         return read_items(x, row)
     if isinstance(x, cnp.ndarray) and cnp.PyArray_NDIM(x) > 0:
         return read_array(x, row)
+    if isinstance(x, dict):
+        return read_mapping(x, row, names)
     if isinstance(x, (int, float, cnp.generic, cnp.ndarray)) or not hasattr(x, "__len__"):
         make_room(row, 1)
         row.values[0] = as_double(x, "x")
@@ -33,8 +35,32 @@ cdef object read_numbers(x, Row* row, names):
     if isinstance(x, Sequence) and not isinstance(x, (str, bytes, bytearray)):
         check_width(len(x), "x")
         return read_items(list(x), row)
-    hint = "; quantab.integrations.river takes dicts" if isinstance(x, dict) else ""
-    raise TypeError(f"x must be a number or a sequence of numbers, got {brief(x)}{hint}")
+    if isinstance(x, Mapping):
+        return read_mapping(x, row, names)
+    raise TypeError(f"x must be a number, or a sequence or mapping of numbers, got {brief(x)}")
+
+
+cdef object read_mapping(x, Row* row, tuple names):
+    """By the model's names if it has any, else in the mapping's own order. None is missing, as in a frame."""
+    cdef list values = None
+    cdef Py_ssize_t j
+    check_width(len(x), "x")
+    row.may_have_names = names is None
+    if type(x) is dict and names is not None and len(x) == len(names):
+        try:
+            values = [(<dict>x)[name] for name in names]
+        except KeyError:  # keys that are not text, or the wrong ones
+            pass
+    values = values or arrays.values_by_name(x, names)
+    owner = make_room(row, len(values))
+    for j, value in enumerate(values):
+        try:
+            row.values[j] = NAN if is_null(value) else as_double(value, "x")
+        except (TypeError, ValueError) as error:
+            name = (names or list(x))[j]
+            reason = f"must be a number, got {brief(value)}; EventClassifier takes categories too"
+            raise refusal(type(error), "x", f"x[{brief(name)}]", reason, j) from None
+    return owner
 
 
 cdef int check_width(Py_ssize_t size, name) except -1:

@@ -1,18 +1,67 @@
 # The compiled half of Fleet.
 
-cdef class FleetBase(Live):
-    """FleetBase(model, *, capacity=100_000, ttl=None, max_keys=None)
+cdef class FleetBase(SavedLive):
+    """FleetBase(model, *, capacity=100_000, ttl=None, max_keys=None, classes=None, default_label=None, early_labels=0)
 --
 
     The per-event calls of Fleet.
     """
 
-    def __init__(self, model, *, capacity=DEFAULT_CAPACITY, ttl=None, max_keys=None):
-        self.configure(model, capacity, ttl, True, max_keys, False)
+    def __init__(
+        self, model, *, capacity=DEFAULT_CAPACITY, ttl=None, max_keys=None, classes=None, default_label=None,
+        early_labels=0,
+    ):
+        self.configure(model, capacity, ttl, True, max_keys, False, classes, default_label, early_labels)
 
     def classify(self, key, id, x, time=None):
         """Classify x with the model of `key`, and remember the event until its label comes."""
-        return self.answer(seal(key, "key"), id, x, time)
+        return self.answer(seal(key, "key"), id, x, time, None)
+
+    def predict(self, key, id, x, time=None):
+        """As `classify`, but give a `Prediction`: the class, and each class's probability."""
+        return self.answer_in_full(seal(key, "key"), id, x, time)
+
+    def set_template(self, model):
+        """Start the keys to come from a copy of `model`, which must have the parameters and features of the first."""
+        cdef State fresh
+        cdef Exported given = as_classifier(model)._export()
+        self.check_attached()
+        if not isinstance(model, Model) or spelling_of(model) != spelling_of(self.model):
+            raise ValueError(f"the template must be like the fleet's first, {self.model!r}; got {brief(model)}")
+        width, names = given.state["features"], given.state["names"]
+        memset(&fresh, 0, sizeof(State))
+        with self.lock:
+            if names and self.input.names and names != self.input.names:
+                raise ValueError(f"the template has the columns {names}, but the fleet has {self.input.names}")
+            if width:
+                self.model.fit_width(width, "the template's x")
+                labels = list_labels(&self.model.labels, unpack(given.state["labels"]), True)
+                read_state(ByteReader(given.state["state"], "state"), labels, self.spec, &fresh)
+            elif self.spec.features and state_reserve(self.spec, &fresh, 0):
+                raise MemoryError()
+            release_labels(&self.model.labels, self.model_state)
+            state_free(self.spec, self.model_state)
+            self.model_state[0], self.input.names = fresh, self.input.names or names
+
+    cdef int64_t drop_learned(self, token) except -1:
+        cdef int16_t[::1] dropped = np.full(max(self.slab.keys.end, 1), -1, np.int16)  # by cell; the template is 0
+        cdef int64_t count = 0
+        cdef State* state
+        cdef Label* label
+        cdef Event* event
+        for number in range(len(dropped)):
+            state = &self.cell_at(number).state if number else self.model_state
+            k = class_named(state, token)
+            if k < state.classes:
+                label, dropped[number], count = class_label(state, k), k, count + 1
+                state_remove(self.spec, state, k)
+                if not label.uses:
+                    label_remove(&self.model.labels, label)
+        for number in range(self.buffer.index.floor, self.buffer.end):
+            event = event_at(&self.buffer, number)
+            if self.owner(event, number) and dropped[event.cell] >= 0:
+                self.event_drop_class(number, dropped[event.cell])
+        return count
 
     cdef int64_t find_key(self, key, bint required) except -1:
         token = seal(key, "key")
@@ -48,4 +97,12 @@ cdef class FleetBase(Live):
             return self.model.export_state(&slab_cell(&self.slab, self.find_key(key, True)).state)
 
     def _parameters(self):
-        return {**Live._parameters(self), "max_keys": self.max_keys or None}
+        return {**SavedLive._parameters(self), "max_keys": self.max_keys or None, **self.label_parameters()}
+
+
+cdef object spelling_of(value):
+    """What makes two models alike, whatever they have learned and whichever subclass of the user's they are."""
+    if not isinstance(value, Model):
+        return value
+    kind = [cls for cls in type(value).__mro__ if cls in Model.__subclasses__()]
+    return kind, {name: spelling_of(item) for name, item in value._parameters().items()}

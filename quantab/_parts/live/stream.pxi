@@ -1,18 +1,27 @@
 # The compiled half of Stream.
 
-cdef class StreamBase(Live):
-    """StreamBase(model, *, capacity=100_000, ttl=None, self_train=False)
+cdef class StreamBase(SavedLive):
+    """StreamBase(model, *, capacity=100_000, ttl=None, self_train=False, classes=None, default_label=None,
+    early_labels=0)
 --
 
     The per-event calls of Stream.
     """
 
-    def __init__(self, model, *, capacity=DEFAULT_CAPACITY, ttl=None, self_train=False):
-        self.configure(model, capacity, ttl, False, None, as_flag(self_train, "self_train"))
+    def __init__(
+        self, model, *, capacity=DEFAULT_CAPACITY, ttl=None, self_train=False, classes=None, default_label=None,
+        early_labels=0,
+    ):
+        trains = as_flag(self_train, "self_train")
+        self.configure(model, capacity, ttl, False, None, trains, classes, default_label, early_labels)
 
     def classify(self, id, x, time=None):
         """Give the class of x, and remember the event until its label comes. A remembered id gets its first guess."""
-        return self.answer(None, id, x, time)
+        return self.answer(None, id, x, time, None)
+
+    def predict(self, id, x, time=None):
+        """As `classify`, but give a `Prediction`: the class, and each class's probability."""
+        return self.answer_in_full(None, id, x, time)
 
     @property
     def model(self):
@@ -20,4 +29,4 @@ cdef class StreamBase(Live):
         return self.subject
 
     def _parameters(self):
-        return {**Live._parameters(self), "self_train": self.self_train}
+        return {**SavedLive._parameters(self), "self_train": self.self_train_asked, **self.label_parameters()}

@@ -15,6 +15,7 @@ cdef class Timeline:
     cdef const uint8_t[::1] is_label
     cdef Rows rows
     cdef list keys, ids, labels, guesses
+    cdef list probabilities  # a dict or None for each row; itself None if they are not wanted
     cdef uint8_t[::1] fates
     cdef dict early  # the rows of labels that await their event, by key and id
 
@@ -31,28 +32,29 @@ cdef class Timeline:
         return pair if taken or number[0] else id
 
     cdef inline int64_t find(self, token) except -1:
-        return self.fleet.remembered(token_hash(token), token, self.fleet.expiry.clock)
+        cdef int64_t number = index_find(&self.fleet.buffer.index, token_hash(token), token)
+        return number if number and self.fleet.awaited(number, self.fleet.clock.time) else 0
 
     cdef int run(self, double now) except -1:
         cdef Py_ssize_t i = 0
-        cdef Buffer* buffer = &self.fleet.buffer
-        cdef Expiry* expiry = &self.fleet.expiry
+        cdef Clock* clock = &self.fleet.clock
         while i < self.times.shape[0]:
             self.move_clock(self.times[i])
             i = self.take_labels(i) if self.is_label[i] else self.take_event(i)
         self.move_clock(now)
         for rows in self.early.values():
             for i in rows:
-                self.fates[i] = UNKNOWN_LABEL if is_expired(expiry, self.times[i], now) else WAITING
-        while buffer.index.floor < buffer.end and is_expired(expiry, event_at(buffer, buffer.index.floor).time, now):
-            self.fleet.forget_oldest()
-        return 0
+                self.fates[i] = UNKNOWN_LABEL if is_expired(clock, self.times[i], now) else WAITING
+        return self.fleet.forget_expired(INT64_MAX)
 
-    cdef inline void move_clock(self, double time) noexcept:
+    cdef inline int move_clock(self, double time) except -1:
         cdef Slab* slab = &self.fleet.slab
-        self.fleet.expiry.clock = greater(self.fleet.expiry.clock, time)
+        self.fleet.clock.time = greater(self.fleet.clock.time, time)
+        if self.fleet.default_label is not None:  # all of them, or how far a key had got would depend on the others
+            self.fleet.expire(INT64_MAX)
         while slab.oldest and time - slab_cell(slab, slab.oldest).used > self.key_ttl:
             self.fleet.remove_key(slab.oldest)
+        return 0
 
     cdef Py_ssize_t take_event(self, Py_ssize_t i) except -1:
         cdef Row row
@@ -64,10 +66,17 @@ cdef class Timeline:
         row.values, row.size = <double*>self.rows.at(i), self.rows.size
         key, id = seal(self.keys[i], "key"), seal(self.ids[i], "id")
         token = self.token_for(key, id, &number)
-        self.guesses[i] = self.fleet.arrive(key, token, &row, self.times[i], self.rows.keepsake(i))
+        probabilities = None if self.probabilities is None else {}
+        try:
+            self.guesses[i] = self.fleet.arrive(key, token, &row, self.times[i], self.rows.reading(i), probabilities)
+        except TypeError:  # text for a quantity
+            self.fates[i] = BAD_EVENT
+            return i + 1
+        if probabilities is not None:
+            self.probabilities[i] = unseal_keys(probabilities)
         if self.early:
             for j in self.early.pop((key, id), ()):
-                if is_expired(&self.fleet.expiry, self.times[j], self.times[i]):
+                if is_expired(&self.fleet.clock, self.times[j], self.times[i]):
                     self.fates[j] = UNKNOWN_LABEL
                 else:
                     self.take_label(j, token)
@@ -93,7 +102,7 @@ cdef class Timeline:
 
     cdef int take_label(self, Py_ssize_t i, token) except -1:
         try:
-            outcome = self.fleet.take_label(token, seal(self.labels[i], "label"))
+            outcome = self.fleet.take_label(token, self.fleet.read_label(self.labels[i]), 1, NAN, False)
         except (TypeError, ValueError):  # not a label, one class too many, or the model refuses to learn the event
             self.fates[i] = BAD_LABEL
         else:
@@ -103,26 +112,29 @@ cdef class Timeline:
 
 def play_timeline(
     FleetBase fleet not None, times, is_label, list keys not None, list ids not None, X, list labels not None, *,
-    double now, double ttl, double key_ttl,
+    double now, double ttl, double key_ttl, list probabilities=None,
 ):
     """Take rows that are sorted by time, with labels before the events of the same time, and move the clock to `now`.
 
     Ids must not be tuples. The fleet needs a ttl, which `ttl` replaces, and `max_keys`, which keeps its keys in order
     of use. A label without an event is learned right after that comes, if it does within `ttl`. Gives each row's guess
-    and its index into FATES. A row that is still waiting must be given again.
+    and its index into FATES. A row that is still waiting must be given again. `probabilities`, a list with
+    an item for each row, gets each event's dict.
     """
     cdef Timeline batch = Timeline()
     fleet.check_attached()
-    if not (fleet.expiry.ttl and fleet.max_keys and ttl > 0 and key_ttl > 0):
+    if not (fleet.clock.ttl and fleet.max_keys and ttl > 0 and key_ttl > 0):
         raise ValueError("a fleet that plays a timeline needs max_keys, and a positive ttl and key_ttl")
     batch.times, batch.is_label, batch.rows = times, is_label, fleet.input.read_many(X, None, True)
-    if {len(times), len(is_label), len(keys), len(ids), len(labels)} != {batch.rows.count}:
+    if {len(times), len(is_label), len(keys), len(ids), len(labels), len(probabilities or ids)} != {batch.rows.count}:
         raise ValueError("the columns must be of one length")
     fates = np.zeros(batch.rows.count, np.uint8)
     batch.fleet, batch.keys, batch.ids, batch.labels, batch.key_ttl = fleet, keys, ids, labels, key_ttl
+    batch.probabilities = probabilities or None
     batch.guesses, batch.fates, batch.early = [None] * batch.rows.count, fates, {}
     with fleet.lock:
-        fleet.expiry.ttl = ttl
+        if ttl != fleet.clock.ttl:
+            fleet.change_ttl(ttl)
         batch.run(now)
     return batch.guesses, fates
 

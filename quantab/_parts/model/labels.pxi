@@ -88,3 +88,15 @@ cdef LabelList list_labels(Table* labels, list values, bint spelled):
         found.items[found.count] = label_for(labels, token, spelled)
         found.count += 1
     return found
+
+
+cdef object lookalike(const Table* labels, token):
+    """Another label in the table that differs only as 1 and "1" do, or None."""
+    twin = str(token) if type(token) is int or type(token) is float or type(token) is bool else None
+    if type(token) is str and len(<str>token) < 30:
+        try:
+            twin = token == "True" if token in ("True", "False") else float(token)
+        except ValueError:
+            pass
+    cdef int64_t number = 0 if twin is None else index_find(&labels.index, token_hash(twin), twin)
+    return <object>label_at(labels, number).token if number else None

@@ -1,6 +1,6 @@
 # The one model interface. A State is flat memory: a head, then a block for each class, each block behind a pointer to
 # its Label. A Spec gives the sizes and the steps. Zeroed memory means "has seen nothing", and a class whose block is
-# still zero must never win.
+# still zero must never win. A model that is too large for that keeps a pointer in its head, and gives HeapSteps.
 
 cdef struct State:
     char* head
@@ -11,20 +11,48 @@ cdef struct State:
     bint owned  # else the memory is a cell of the slab
 
 
+cdef struct Spec
+
+
+# For a state that grows with use. It is copied only for a new key, so it does not self-train and a batch is checked
+# before it begins. Its note is a pointer, or NULL, to a block from malloc that starts with its size as an int64.
+cdef struct HeapSteps:
+    bint (*reserve)(const Spec* spec, State* state, int classes) noexcept nogil  # False: no memory
+    bint (*detach)(State* state) noexcept nogil  # give a state that memcpy made its own memory, or else none
+    void (*release)(State* state) noexcept nogil
+    int (*write)(ByteWriter writer, const State* state) except -1
+    int (*read)(ByteReader reader, const Spec* spec, State* state) except -1
+
+
+# For a model that can learn from a report at once, where class `silent` is never reported. live/silence.pxi calls them.
+# Such a model must give sensible probabilities to a class that has had no label.
+cdef struct SilenceSteps:
+    void (*presume)(const Spec* spec, State* state, const void* note, int silent, double weight) noexcept nogil
+    void (*report)(const Spec* spec, State* state, const void* note, int k, int silent, double weight) noexcept nogil
+    void (*settle)(const Spec* spec, State* state, const void* note, int k, int silent, double weight) noexcept nogil
+
+
 cdef struct Spec:
     # Give the class's index, or -1. `odds`, if not NULL, gets a weight for each class. Changes nothing.
     int (*predict)(const Spec* spec, const State* state, const double* x, double* odds) noexcept nogil
     # Give what predict would, adapt to x, and write every byte of the note. NULL: the note is x, and nothing adapts.
-    int (*observe)(const Spec* spec, State* state, const double* x, void* note) noexcept nogil
+    int (*observe)(const Spec* spec, State* state, const double* x, void* note, double* odds) noexcept nogil
     void (*learn)(const Spec* spec, State* state, const void* note, int k) noexcept nogil
     # Optional. Takes the place of learn where k is only the model's own guess.
     void (*learn_guess)(const Spec* spec, State* state, const void* note, int k) noexcept nogil
+    # Optional. Takes the place of learn for a weight other than 1.
+    void (*learn_weighted)(const Spec* spec, State* state, const void* note, int k, double weight) noexcept nogil
+    # Optional. Mend what refers to classes by index, before the block of class k goes and the later ones move down.
+    void (*drop_class)(const Spec* spec, State* state, int k) noexcept nogil
+    void (*note_drop_class)(void* note, int k) noexcept nogil
     # Optional. Whether learn must not run; k may be that of a class about to be added.
     bint (*refuses)(const Spec* spec, const State* state, const void* note, int k) noexcept nogil
     object (*refusal)(const Spec* spec, const State* state, const void* note, int k)  # the error that says why
     # Whether the steps are safe on these bytes from a snapshot. A NULL note_is_sound checks the note as an x.
     bint (*state_is_sound)(const Spec* spec, const State* state) noexcept nogil
     bint (*note_is_sound)(const Spec* spec, const State* state, const void* note) noexcept nogil
+    const HeapSteps* heap  # or NULL
+    const SilenceSteps* silence  # or NULL
     const void* settings
     Py_ssize_t features  # 0 until the first event
     int64_t head_bytes, class_bytes, note_bytes  # multiples of 8
@@ -68,7 +96,9 @@ cdef inline void state_place(const Spec* spec, State* state, char* memory, int r
     state.room, state.owned = room, owned
 
 
-cdef void state_free(State* state) noexcept nogil:
+cdef void state_free(const Spec* spec, State* state) noexcept nogil:
+    if state.head and spec.heap:
+        spec.heap.release(state)
     if state.owned:
         free(state.head)
     memset(state, 0, sizeof(State))
@@ -94,13 +124,17 @@ cdef Fault state_reserve(Spec* spec, State* state, int classes) noexcept nogil:
         if state.owned:
             free(state.head)
         state_place(spec, state, <char*>memory, room, True)
-    return NO_FAULT
+    return NO_MEMORY if spec.heap and not spec.heap.reserve(spec, state, classes) else NO_FAULT
 
 
 cdef Fault state_copy(Spec* spec, State* target, const State* source) noexcept nogil:
     if unlikely(source.classes > target.room or not target.head) and state_reserve(spec, target, source.classes):
         return NO_MEMORY
+    if unlikely(spec.heap != NULL):
+        spec.heap.release(target)
     memcpy(target.head, source.head, state_bytes(spec, source.classes))
+    if unlikely(spec.heap != NULL) and not spec.heap.detach(target):
+        return NO_MEMORY
     target.classes = source.classes
     return NO_FAULT
 
@@ -110,6 +144,18 @@ cdef void state_append(State* state, Label* label) noexcept nogil:
     label_slot(state, state.classes)[0] = label
     state.classes += 1
     label.uses += 1
+
+
+cdef void state_remove(const Spec* spec, State* state, int k) noexcept nogil:
+    class_label(state, k).uses -= 1
+    if spec.drop_class:
+        spec.drop_class(spec, state, k)
+    state.classes -= 1
+    memmove(label_slot(state, k), label_slot(state, k + 1), <size_t>(state.classes - k) * state.stride)
+
+
+cdef inline int index_after_drop(int index, int dropped) noexcept nogil:
+    return -1 if index == dropped else index - (index > dropped)
 
 
 # Both searches look at every class: an early exit would be mispredicted whenever the labels are hard to guess.
@@ -137,74 +183,15 @@ cdef int class_equal_to(const State* state, token) except -1:
     return state.classes
 
 
-cdef inline int step_observe(const Spec* spec, State* state, const double* x, void* note) noexcept nogil:
-    if spec.observe:
-        return spec.observe(spec, state, x, note)
-    if spec.features == 1:
-        (<double*>note)[0] = x[0]
-    else:
-        memcpy(note, x, spec.note_bytes)
-    return spec.predict(spec, state, x, NULL)
-
-
-cdef inline const void* step_note(const Spec* spec, State* state, const double* x, void* note) noexcept nogil:
-    """Observe where the guess is not wanted."""
-    if not spec.observe:
-        return x
-    spec.observe(spec, state, x, note)
-    return note
-
-
-cdef inline bint step_refuses(const Spec* spec, const State* state, const void* note, int k) noexcept nogil:
-    return unlikely(spec.refuses != NULL) and spec.refuses(spec, state, note, k)
-
-
-cdef inline Fault step_prepare(Spec* spec, State* state, const void* note, int k, Label* label) noexcept nogil:
-    """Get ready to learn class k, which is added under `label` if it is new. A fault changes nothing."""
-    cdef Fault fault
-    if step_refuses(spec, state, note, k):
-        return REFUSED
-    if unlikely(k == state.classes):
-        fault = state_reserve(spec, state, k + 1)
-        if fault:
-            return fault
-        state_append(state, label)
-    return NO_FAULT
-
-
-cdef inline Fault step_learn(Spec* spec, State* state, const void* note, int k, Label* label) noexcept nogil:
-    cdef Fault fault = step_prepare(spec, state, note, k, label)
-    if likely(not fault):
-        spec.learn(spec, state, note, k)
-    return fault
-
-
-cdef bint note_is_sound(const Spec* spec, const State* state, const void* note) noexcept nogil:
-    if spec.note_is_sound:
-        return spec.note_is_sound(spec, state, note)
-    return row_is_sound(<const double*>note, spec.features, spec.binary)
-
-
-cdef int write_state(ByteWriter writer, LabelWriter labels, const Spec* spec, const State* state) except -1:
-    writer.put_int(state.classes)
-    writer.put(state.head, spec.head_bytes)
-    for k in range(state.classes):
-        writer.put_int(labels.place(class_label(state, k)))
-        writer.put(class_block(state, k), spec.class_bytes)
+cdef int labels_close_gap(Table* labels, Label* gone, State* state) except -1:
+    """Remove a label of a model without keys, and give its number to the last, since batches rely on having no gaps."""
+    cdef Label* last = label_at(labels, labels.end - 1)
+    cdef int k = class_with(state, last)
+    token = <object>last.token
+    label_remove(labels, gone)
+    if last != gone:
+        label_remove(labels, last)
+        last = label_for(labels, token, False)
+        if k < state.classes:
+            label_slot(state, k)[0], last.uses = last, 1
     return 0
-
-
-cdef int read_state(ByteReader reader, LabelList labels, Spec* spec, State* state) except -1:
-    """Read into a state that has no classes."""
-    cdef int k, classes = reader.get_int(0, spec.max_classes)
-    cdef Label* label
-    expect(state_bytes(spec, classes) <= reader.left, "size of a state")
-    if state_reserve(spec, state, classes):
-        raise MemoryError()
-    reader.get(state.head, spec.head_bytes)
-    for k in range(classes):
-        label = labels.read(reader)
-        expect(class_equal_to(state, <object>label.token) == k, "classes: one is there twice")
-        state_append(state, label)
-        reader.get(class_block(state, k), spec.class_bytes)
-    return expect(spec.state_is_sound(spec, state), "values in a state")

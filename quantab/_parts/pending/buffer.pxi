@@ -4,6 +4,9 @@
 cdef enum:
     PENDING = -1
     FORGOTTEN = -2
+    # Labelled with a class that has since been dropped, after a wrong guess or a right one.
+    WRONG_AND_DROPPED = -3
+    RIGHT_AND_DROPPED = -4
 
 
 cdef struct Due:
@@ -21,7 +24,7 @@ cdef struct Event:
     double time
     uint32_t cell  # 0 if a snapshot found its key gone
     int16_t guess  # a class's index, or -1
-    int16_t label  # a class's index, PENDING or FORGOTTEN
+    int16_t label  # a class's index, or one of the above
 
 
 cdef struct KeyChain:  # what self-training needs to replay one key's events

@@ -3,7 +3,7 @@
 # model's own.
 
 @cython.no_gc_clear
-cdef class Driver(Saved):
+cdef class Driver(Follower):
     cdef object subject  # the classifier that the user gave
     cdef Model model
     cdef Input input
@@ -11,10 +11,12 @@ cdef class Driver(Saved):
     cdef Spec* spec
     cdef State* model_state
     cdef Buffer buffer
+    cdef Extras extras
     cdef Slab slab
     cdef Cell solo
     cdef Py_ssize_t width  # the features that buffer and slab are laid out for; 0 before the first event
     cdef bint keyed, self_train
+    cdef bint self_train_asked  # a model with HeapSteps goes without
 
     def __cinit__(self):
         self.lock = Lock()
@@ -22,10 +24,15 @@ cdef class Driver(Saved):
 
     def __dealloc__(self):
         for number in range(self.buffer.index.floor, self.buffer.end):
-            self.input.let_go(event_slot(&self.buffer, event_at(&self.buffer, number)))
+            self.let_go(event_at(&self.buffer, number))
+            if extra_at(&self.extras, number):
+                extra_clear(extra_at(&self.extras, number))
+        if self.model is not None:
+            remove_follower(self.model, <PyObject*>self, self.next_follower)
+        pages_free(&self.extras.records)
         index_free(&self.buffer.index)
-        slab_free(&self.slab)
-        cell_clear(&self.solo)
+        slab_free(&self.slab, self.spec)
+        cell_clear(self.spec, &self.solo)
 
     cdef int attach(self, subject, bint keyed, bint self_train) except -1:
         cdef Model model = as_classifier(subject).learner()
@@ -37,7 +44,9 @@ cdef class Driver(Saved):
             raise TypeError(f"{type(self).__name__} cannot be initialised twice; make a new one")
         self.subject, self.model, self.lock = subject, model, model.lock
         self.spec, self.model_state = &model.spec, &model.state
-        self.input, self.keyed, self.self_train = as_classifier(subject).way_in(), keyed, self_train
+        self.input, self.keyed = as_classifier(subject).way_in(), keyed
+        self.self_train_asked, self.self_train = self_train, self_train and not model.spec.heap
+        model.add_follower(self)
         return 0
 
     cdef inline int check_attached(self) except -1:
@@ -82,7 +91,7 @@ cdef class Driver(Saved):
         cdef int64_t number = slab_add(&self.slab, self.spec, hash, token, self.buffer.end)
         cdef Cell* cell = slab_cell(&self.slab, number)
         if state_copy(self.spec, &cell.state, self.model_state):
-            slab_remove(&self.slab, &self.model.labels, number)
+            slab_remove(&self.slab, self.spec, &self.model.labels, number)
             raise MemoryError()
         for k in range(cell.state.classes):
             class_label(&cell.state, k).uses += 1
@@ -90,32 +99,55 @@ cdef class Driver(Saved):
             self.give_trainer(cell)
         return number
 
-    cdef inline Event* admit(self, Cell* cell, uint32_t cell_number, const double* x) except NULL nogil:
-        """Guess an event and queue it. The caller fills in its route and slot."""
+    cdef int check_history(self, Rows rows, list keys, const int32_t[::1] owners) except -1:
+        """Raise, with nothing changed, if a row would be refused. With keys, row i is of the token keys[owners[i]]."""
+        if rows.count:
+            self.model.check_width(rows.size, "each row of X")
+        if not self.spec.heap or not rows.count:
+            return 0
+        cdef Model model = self.model if self.spec.features else copy.copy(self.model)  # which may be laid out
+        model.fit_width(rows.size, "each row of X")
+        cdef uintptr_t[::1] states = np.full(len(keys) + 1, <uintptr_t>&model.state, np.uintp)
+        for place, key in enumerate(keys):
+            number = index_find(&self.slab.keys.index, token_hash(key), key)
+            if number:
+                states[place] = <uintptr_t>&self.cell_at(number).state
+        return model.vet_rows(rows, <const State**>&states[0], &owners[0] if self.keyed else <const int32_t*>NULL, True)
+
+    cdef inline Event* admit(self, Cell* cell, uint32_t cell_number, const double* x, double* odds) except NULL nogil:
+        """Guess an event and queue it. The caller fills in its route and slot. `odds` may be NULL."""
         cdef Event* event
         cdef State* state = self.state_in(cell)
         if unlikely(not pages_reach(&self.buffer.index.records, self.buffer.end)):
             raise_memory_error()
         event = event_at(&self.buffer, self.buffer.end)
+        (<void**>event_note(event))[0] = NULL
         if likely(not cell.trainer):
-            event.guess = step_observe(self.spec, state, x, event_note(event))
+            event.guess = step_observe(self.spec, state, x, event_note(event), odds)
         else:
             if trainer_catch_up(cell.trainer, self.spec, state, &self.buffer, self.model.note):
                 raise_memory_error()
-            step_observe(self.spec, state, x, event_note(event))
-            event.guess = trainer_serve(cell.trainer, self.spec, &self.buffer, x, self.model.note)
+            step_observe(self.spec, state, x, event_note(event), NULL)
+            event.guess = trainer_serve(cell.trainer, self.spec, &self.buffer, x, self.model.note, odds)
+        if odds:
+            odds_to_probabilities(odds, state.classes, event.guess)
         event.time, event.cell, event.label = 0, cell_number, PENDING
         self.buffer.end += 1
         return event
 
-    cdef inline void settle(self, Cell* cell, Event* event, int64_t number, int k) noexcept nogil:
+    cdef inline void mark_learned(self, Cell* cell, Event* event, int64_t number, int k) noexcept nogil:
         """Exported that an event was learned as class k."""
         event.label = k
         if unlikely(cell.trainer != NULL):
             trainer_note_label(&cell.trainer.progress, number, event_chain(&self.buffer, event))
 
+    cdef inline void let_go(self, Event* event) noexcept nogil:
+        """Free what an event holds beyond its record, once it can no longer be learned."""
+        note_release(self.spec, event_note(event))
+        self.input.let_go(event_slot(&self.buffer, event))
+
     cdef inline void retire(self) noexcept nogil:
-        """Drop the oldest event, whose route and slot have been let go."""
+        """Drop the oldest event, which has been let go."""
         cdef int64_t number = self.buffer.index.floor
         cdef Event* event
         if unlikely(self.self_train):
@@ -123,135 +155,5 @@ cdef class Driver(Saved):
             trainer_lose_event(&self.cell_at(event.cell).trainer.progress, number, event_chain(&self.buffer, event))
         self.buffer.index.floor += 1
         pages_release_before(&self.buffer.index.records, number + 1)
-
-    # Snapshots. A subclass adds what it keeps in a route and beside a cell.
-
-    cdef int write_route(self, ByteWriter writer, LabelWriter labels, const Event* event) except -1:
-        raise NotImplementedError
-
-    cdef int read_route(self, ByteReader reader, LabelList labels, Event* event, int64_t number) except -1:
-        """Must leave the route safe to free before it raises."""
-        raise NotImplementedError
-
-    cdef Exported export(self, dict extra):
-        cdef LabelWriter labels = LabelWriter(self.model.labels.end)
-        cells, events = self.write_cells(labels), self.write_events(labels)
-        return Exported(type(self), {**self._parameters(), "model": self.subject._export()}, {
-            **extra,
-            "first_event": self.buffer.index.floor if self.width else None,
-            "labels": labels.tokens.finish(),
-            "cells": cells,
-            "events": events,
-        })
-
-    cdef bytearray write_cells(self, LabelWriter labels):
-        cdef ByteWriter writer = ByteWriter(self.slab.keys.count * self.slab.keys.index.records.stride)
-        cdef uint32_t place = 0, number = self.first_cell()
-        cdef Cell* cell
-        while number:
-            cell = self.cell_at(number)
-            place += 1
-            cell.place = place
-            if self.keyed:
-                write_entry(writer, &cell.entry)
-                writer.put(&cell.used, 8)
-                write_state(writer, labels, self.spec, &cell.state)
-            if self.self_train:
-                write_trainer(writer, labels, self.spec, cell.trainer)
-            number = cell.newer
-        return writer.finish()
-
-    cdef bytearray write_events(self, LabelWriter labels):
-        cdef int64_t events = self.buffer.end - self.buffer.index.floor
-        cdef ByteWriter writer = ByteWriter(events * self.buffer.index.records.stride)
-        cdef Event* event
-        cdef Cell* cell
-        cdef uint32_t place
-        for number in range(self.buffer.index.floor, self.buffer.end):
-            event = event_at(&self.buffer, number)
-            cell = self.owner(event, number)
-            place = cell.place if cell else 0
-            writer.put(&event.time, 8)
-            writer.put(&place, 4)
-            writer.put(&event.guess, 2)
-            writer.put(&event.label, 2)
-            writer.put(event_note(event), self.spec.note_bytes)
-            if self.self_train:
-                writer.put(event_x(&self.buffer, event), self.width * 8)
-            self.write_route(writer, labels, event)
-            self.input.write_slot(writer, event_slot(&self.buffer, event))
-        return writer.finish()
-
-    cdef int restore(self, state, bint spelled) except -1:
-        cdef ByteReader cells = ByteReader(state["cells"], "cells"), events = ByteReader(state["events"], "events")
-        cdef LabelList labels
-        self.check_attached()
-        if state["first_event"] is not None:
-            expect(self.spec.features > 0, "events for a model that has met none")
-            self.lay_out(as_count(state["first_event"], "first_event", 1, MAX_RECORD_NUMBER // 2))
-            labels = list_labels(&self.model.labels, unpack(state["labels"]), spelled)
-            self.read_cells(cells, labels)
-            while events.left:
-                self.read_event(events, labels)
-            if self.self_train:
-                self.check_trainers()
-        cells.finish()
-        return events.finish()
-
-    cdef int read_cells(self, ByteReader reader, LabelList labels) except -1:
-        cdef Cell* cell
-        cdef uint64_t hash
-        if self.self_train and not self.keyed:
-            read_trainer(reader, labels, self.spec, self.solo.trainer)
-        while self.keyed and reader.left:
-            token = reader.get_token()
-            hash = token_hash(token)
-            expect(not index_find(&self.slab.keys.index, hash, token), "keys: one is there twice")
-            cell = slab_cell(&self.slab, slab_add(&self.slab, self.spec, hash, token, 0))
-            reader.get(&cell.used, 8)
-            expect(not isnan(cell.used), "time of a key")
-            read_state(reader, labels, self.spec, &cell.state)
-            if self.self_train:
-                self.give_trainer(cell)
-                read_trainer(reader, labels, self.spec, cell.trainer)
-        return 0
-
-    cdef int read_event(self, ByteReader reader, LabelList labels) except -1:
-        cdef int64_t number = self.buffer.end
-        expect(self.spec.note_bytes < reader.left, "size of an event")
-        if not pages_reach(&self.buffer.index.records, number):
-            raise MemoryError()
-        cdef Event* event = event_at(&self.buffer, number)
-        memset(event, 0, self.buffer.index.records.stride)
-        self.buffer.end += 1
-        reader.get(&event.time, 8)
-        reader.get(&event.cell, 4)
-        reader.get(&event.guess, 2)
-        reader.get(&event.label, 2)
-        reader.get(event_note(event), self.spec.note_bytes)
-        expect(event.cell <= self.slab.keys.count if self.keyed else event.cell == 1, "key of an event")
-        expect(isfinite(event.time), "time of an event")
-        cdef Cell* cell = self.owner(event, number)
-        cdef State* state = self.state_in(cell) if cell else NULL
-        if state:
-            expect(-1 <= event.guess < state.classes and FORGOTTEN <= event.label < state.classes, "class of an event")
-            expect(note_is_sound(self.spec, state, event_note(event)), "note of an event")
-        if self.self_train:
-            reader.get(event_x(&self.buffer, event), self.width * 8)
-            expect(cell != NULL and row_is_sound(event_x(&self.buffer, event), self.width, self.spec.binary), "event")
-            trainer_link(cell.trainer, &self.buffer, number)
-        self.read_route(reader, labels, event, number)
-        return self.input.read_slot(reader, event_slot(&self.buffer, event), event.label == PENDING)
-
-    cdef int check_trainers(self) except -1:
-        cdef uint32_t number = self.first_cell()
-        cdef int64_t link
-        cdef Cell* cell
-        while number:
-            cell = self.cell_at(number)
-            for link in (cell.trainer.progress.cursor, cell.trainer.progress.restart):
-                if link:
-                    expect(self.buffer.index.floor <= link < self.buffer.end, "event in self-training")
-                    expect(event_at(&self.buffer, link).cell == number, "event in self-training")
-            number = cell.newer
-        return 0
+        if unlikely(0 < self.extras.first <= number):
+            pages_release_before(&self.extras.records, number + 1)

@@ -25,16 +25,18 @@ cdef struct Trainer:
 assert_saved_size(sizeof(Progress), 40)
 
 
-cdef void trainer_free(Trainer* trainer) noexcept nogil:
+cdef void trainer_free(const Spec* spec, Trainer* trainer) noexcept nogil:
     if trainer:
-        state_free(&trainer.serving)
-        state_free(&trainer.shadow)
+        state_free(spec, &trainer.serving)
+        state_free(spec, &trainer.shadow)
         free(trainer)
 
 
-cdef inline int step_self_train(const Spec* spec, State* state, const double* x, void* note, int known) noexcept nogil:
+cdef inline int step_self_train(
+    const Spec* spec, State* state, const double* x, void* note, int known, double* odds
+) noexcept nogil:
     """Guess, and learn the guess unless the class is `known`."""
-    cdef int guess = step_observe(spec, state, x, note)
+    cdef int guess = step_observe(spec, state, x, note, odds)
     cdef int k = known if known >= 0 else guess
     if k >= 0 and not step_refuses(spec, state, note, k):
         if known < 0 and spec.learn_guess:
@@ -61,7 +63,7 @@ cdef Fault trainer_catch_up(
     if progress.running:
         while progress.cursor and replays < REPLAYS_A_CALL:
             event = event_at(buffer, progress.cursor)
-            step_self_train(spec, &trainer.shadow, event_x(buffer, event), note, event.label)
+            step_self_train(spec, &trainer.shadow, event_x(buffer, event), note, event.label, NULL)
             progress.cursor = event_chain(buffer, event).later
             replays += 1
         if not progress.cursor:
@@ -78,13 +80,13 @@ cdef void trainer_link(Trainer* trainer, const Buffer* buffer, int64_t number) n
 
 
 cdef int trainer_serve(
-    Trainer* trainer, const Spec* spec, const Buffer* buffer, const double* x, void* note
+    Trainer* trainer, const Spec* spec, const Buffer* buffer, const double* x, void* note, double* odds
 ) noexcept nogil:
     """Answer the event that is about to join the buffer."""
     memcpy(event_x(buffer, event_at(buffer, buffer.end)), x, spec.features * sizeof(double))
     trainer_link(trainer, buffer, buffer.end)
     trainer.progress.restart = trainer.progress.restart or buffer.end
-    return step_self_train(spec, &trainer.serving, x, note, -1)
+    return step_self_train(spec, &trainer.serving, x, note, -1, odds)
 
 
 cdef inline void trainer_note_label(Progress* progress, int64_t number, const KeyChain* chain) noexcept nogil:

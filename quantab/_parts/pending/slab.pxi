@@ -50,31 +50,36 @@ cdef int64_t slab_add(Slab* slab, const Spec* spec, uint64_t hash, token, int64_
     memset(<char*>cell + sizeof(Entry), 0, sizeof(Cell) - sizeof(Entry))
     if slab.holds_states:
         state_place(spec, &cell.state, <char*>cell + sizeof(Cell), CLASSES_IN_CELL, False)
+        memset(cell.state.head, 0, spec.head_bytes)
     cell.born = born
     slab_append(slab, cell, number)
     return number
 
 
-cdef void slab_remove(Slab* slab, Table* labels, int64_t number) noexcept:
-    cdef Cell* cell = slab_cell(slab, number)
+cdef void release_labels(Table* labels, const State* state) noexcept:
     cdef Label* label
-    for k in range(cell.state.classes):
-        label = class_label(&cell.state, k)
+    for k in range(state.classes):
+        label = class_label(state, k)
         label.uses -= 1
         if not label.uses:
             label_remove(labels, label)
-    cell_clear(cell)
+
+
+cdef void slab_remove(Slab* slab, const Spec* spec, Table* labels, int64_t number) noexcept:
+    cdef Cell* cell = slab_cell(slab, number)
+    release_labels(labels, &cell.state)
+    cell_clear(spec, cell)
     slab_unlink(slab, cell)
     table_remove(&slab.keys, number)
 
 
-cdef void cell_clear(Cell* cell) noexcept nogil:
-    state_free(&cell.state)
-    trainer_free(cell.trainer)
+cdef void cell_clear(const Spec* spec, Cell* cell) noexcept nogil:
+    state_free(spec, &cell.state)
+    trainer_free(spec, cell.trainer)
     cell.trainer, cell.born = NULL, INT64_MAX
 
 
-cdef void slab_free(Slab* slab) noexcept:
+cdef void slab_free(Slab* slab, const Spec* spec) noexcept:
     for number in range(1, slab.keys.end):
-        cell_clear(slab_cell(slab, number))
+        cell_clear(spec, slab_cell(slab, number))
     table_free(&slab.keys)

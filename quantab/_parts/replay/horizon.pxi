@@ -18,26 +18,31 @@ def horizon_counts(Model model not None, X, y, horizon, bint self_train):
         return np.asarray(counts)
     memset(&ahead, 0, sizeof(State))
     with Transaction(model, batch.size, "each row of X", batch.names):
-        labels = list_labels(&model.labels, values, False)
+        labels = model.list_labels(values)
+        model.check_batch(batch, labels)
         with nogil:
             for i in range(batch.count):
                 note = step_note(spec, &model.state, batch.at(i), model.note)
                 if codes[i] < 0:
                     continue
                 k = class_with(&model.state, labels.items[codes[i]])
-                fault = step_learn(spec, &model.state, note, k, labels.items[codes[i]])
-                fault = fault or state_copy(spec, &ahead, &model.state)
+                fault = step_teach(spec, &model.state, note, k, labels.items[codes[i]], 1)
+                if not (fault or spec.heap):
+                    fault = state_copy(spec, &ahead, &model.state)
                 if fault:
                     break
                 for h in range(min(reach, batch.count - 1 - i)):
-                    if self_train:
-                        guess = step_self_train(spec, &ahead, batch.at(i + 1 + h), model.note, -1)
+                    if spec.heap:  # too large to copy for each row, so it answers as it is
+                        guess = spec.predict(spec, &model.state, batch.at(i + 1 + h), NULL)
+                    elif self_train:
+                        guess = step_self_train(spec, &ahead, batch.at(i + 1 + h), model.note, -1, NULL)
                     else:
-                        guess = step_observe(spec, &ahead, batch.at(i + 1 + h), model.note)
+                        guess = step_observe(spec, &ahead, batch.at(i + 1 + h), model.note, NULL)
                     if codes[i + 1 + h] >= 0:
-                        counts[0, h] += guess >= 0 and class_label(&ahead, guess) == labels.items[codes[i + 1 + h]]
+                        counts[0, h] += guess == class_with(&model.state, labels.items[codes[i + 1 + h]])
                         counts[1, h] += 1
-            state_free(&ahead)
+            state_free(spec, &ahead)
         if fault:
             model.fail(fault, &model.state, note, k, values[codes[i]], i)
+    model.give_warning()
     return np.asarray(counts)

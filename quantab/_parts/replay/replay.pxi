@@ -5,7 +5,7 @@ cdef enum:
     RETIRE_EVERY = 256
 
 
-cdef class ReplayBase(Driver):
+cdef class ReplayBase(SavedDriver):
     cdef int64_t delay  # in rows, where there are no times
     cdef bint in_order  # labels arrive in the order of their rows, so the buffer is the schedule
     cdef bint any_arrived, broken
@@ -44,7 +44,7 @@ cdef class ReplayBase(Driver):
 
     @property
     def self_trains(self):
-        return self.self_train
+        return self.self_train_asked
 
     @property
     def keys(self):
@@ -75,14 +75,15 @@ cdef class ReplayBase(Driver):
         cdef State* state = self.state_in(cell)
         cdef Label* label = event.route.due.label
         cdef int k = class_with(state, label)
-        cdef Fault fault = step_learn(self.spec, state, event_note(event), k, label)
+        cdef Fault fault = step_teach(self.spec, state, event_note(event), k, label, weight_at(&self.extras, number))
         if unlikely(fault):
             with gil:
                 self.model.fail(fault, state, event_note(event), k, <object>label.token, number - 1)
-        self.settle(cell, event, number, k)
+        self.mark_learned(cell, event, number, k)
         event.route.due.label = NULL
         self.any_arrived = True
         self.input.learn(event_slot(&self.buffer, event), k)
+        self.let_go(event)
         self.input.after_label()
         cdef Tally* tally = self.tally(event.cell)
         if unlikely(k >= tally.room) and tally_grow(tally, 2 * k + 2):
@@ -115,10 +116,14 @@ cdef class ReplayBase(Driver):
         """Queue row i until its label is due, and give its guess as a Label's number."""
         cdef int64_t number = self.buffer.end, cell_number = history.cells[i] if history.cells else 1
         cdef Cell* cell = self.cell_at(cell_number)
-        cdef Event* event = self.admit(cell, cell_number, rows.at(i))
+        cdef double* odds = history.odds
+        if unlikely(history.weights != NULL or self.extras.first != 0):
+            extras_reserve(&self.extras, number).weight = history.weights[i] if history.weights else 1
+        cdef Event* event = self.admit(cell, cell_number, rows.at(i), odds)
         self.input.keep_row(event_slot(&self.buffer, event), rows, i)
         cdef int guess = event.guess
-        event.guess = -1  # it is scored now, so a snapshot need not tell it
+        if odds:
+            history_record(history, i, self.state_in(cell), guess, self.tally(cell_number))
         if likely(history.truths[i] >= 0):
             event.route.due.label = history.labels[history.truths[i]]
             event.route.due.arrival = history.arrivals[i] if history.times else number + self.delay
@@ -126,13 +131,13 @@ cdef class ReplayBase(Driver):
                 schedule_push(&self.schedule, Arrival(event.route.due.arrival, number))
         else:
             event.route.due.label, event.label = NULL, FORGOTTEN
-            self.input.let_go(event_slot(&self.buffer, event))
+            self.let_go(event)
         return class_label(self.state_in(cell), guess).number if guess >= 0 else 0
 
     cdef int run(self, History* history, Rows rows) except -1 nogil:
         cdef Py_ssize_t i
         cdef bint can_sweep = self.in_order and history.X and not (
-            history.times or self.keyed or self.self_train or self.spec.observe or self.spec.refuses
+            history.times or history.odds or self.keyed or self.self_train or self.spec.observe or self.spec.refuses
         )
         for i in range(history.rows):
             if can_sweep and max(self.delay, history.unscored + COUNTING_LAG) <= i <= history.rows - self.delay:
@@ -152,6 +157,8 @@ cdef class ReplayBase(Driver):
         cdef State* state = self.model_state
         cdef int64_t first_due = self.buffer.end + history.rows - row - self.delay
         cdef Sweep sweep
+        cdef Event* event
+        cdef int guess
         sweep_init(&sweep, state, history, row, self.delay, self.tally(1))
         while sweep.row < history.rows:
             fault = sweep_prepare(self.spec, state, &sweep)
@@ -165,17 +172,23 @@ cdef class ReplayBase(Driver):
         self.next_due = first_due
         for row in range(history.rows - self.delay, history.rows):
             self.enqueue(history, rows, row)
+            event, guess = event_at(&self.buffer, self.buffer.end - 1), history.guesses[row]
+            event.guess = class_with(state, label_at(&self.model.labels, guess)) if guess else -1
         return 0
 
-    def _run(self, X, truths, list values, keys, list key_values, times, arrivals, seconds, bint last):
+    def _run(
+        self, X, truths, list values, keys, list key_values, times, arrivals, seconds, weights, bint last, bint weigh
+    ):
         """Replay a chunk; if `last`, deliver every label still due. Codes must be in range.
 
         If this raises once it has begun, the model is as it was before and the replay is of no more use. Gives the
         guesses as codes, the values of those codes, the confusion matrix, the number of rows before the first label
-        arrived, and how often each baseline was right.
+        arrived, and how often each baseline was right. With `weigh` it adds each row's probabilities, and the classes'
+        rates so far, with a column for each value but the first.
         """
         cdef History history
         cdef LabelList labels
+        cdef double odds[MAX_CLASSES]
         self.check_attached()
         cdef Rows rows = self.input.read_many(X, seconds, False)
         history_read(&history, rows.count, truths, times, arrivals)
@@ -187,24 +200,33 @@ cdef class ReplayBase(Driver):
         if self.broken:
             raise RuntimeError("this replay has failed before")
         if not history.rows and not self.width:
-            return guesses, [None], np.zeros((len(values), 1), np.int64), 0, 0, 0
-        history.X = rows.values
+            return guesses, [None], np.zeros((len(values), 1), np.int64), 0, 0, 0, np.zeros((2, 0, 0))
+        history.X, counts = rows.values, self.model.read_weights(weights, rows.count)
+        if counts is not None:
+            history.weights = <const double*>cnp.PyArray_DATA(counts)
         change = Transaction(self.model, rows.size if rows.count else self.width, "each row of X", rows.names)
         with self.input.all_or_nothing(), change:
             self.broken = True
             if self.width != self.spec.features:
                 self.lay_out(1)
-            labels = list_labels(&self.model.labels, values, False)
+            labels = self.model.list_labels(values)
             if self.model.labels.count > self.model.class_limit:
                 token = <object>label_at(&self.model.labels, self.model.class_limit + 1).token
                 self.model.fail(TOO_MANY_CLASSES, NULL, NULL, 0, token)
             if self.keyed:
-                cells = self.cells_for(key_values)[keys]
+                tokens = [seal(key, "key") for key in key_values]
+                self.check_history(rows, tokens, keys)
+                cells = self.cells_for(tokens)[keys]
                 history.cells = <const int32_t*>cnp.PyArray_DATA(cells)
+            else:
+                self.model.check_batch(rows, labels)
             self.add_tallies()
             history.labels, history.label_count = labels.items, labels.count
             confusion = np.zeros((labels.count, self.model.labels.end), np.int64)
             history.confusion, history.columns = <int64_t*>cnp.PyArray_DATA(confusion), self.model.labels.end
+            weighed = np.zeros((2, history.rows * weigh, history.columns - 1))
+            if weigh:
+                history.odds, history.weighed = odds, <double*>cnp.PyArray_DATA(weighed)
             with nogil:
                 self.run(&history, rows)
                 if last:
@@ -213,19 +235,51 @@ cdef class ReplayBase(Driver):
                 history_count_rest(&history)
             names = [None, *[label_value(label_at(&self.model.labels, n)) for n in range(1, history.columns)]]
             self.broken = False
-        return guesses, names, confusion, history.unscored, history.hits.majority, history.hits.last
+        self.model.give_warning()
+        return guesses, names, confusion, history.unscored, history.hits.majority, history.hits.last, weighed
 
-    cdef cnp.ndarray cells_for(self, list keys):
+    cdef cnp.ndarray cells_for(self, list tokens):
         cdef list numbers = []
-        for key in keys:
-            token = seal(key, "key")
+        for token in tokens:
             numbers.append(
                 index_find(&self.slab.keys.index, token_hash(token), token) or self.add_key(token_hash(token), token)
             )
         return np.array(numbers, np.int32)
 
+    cdef int class_dropped(self, int k, token) except -1:
+        self.broken |= not self.keyed
+        return 0
+
+    def _as_live(self):
+        """The state of a Stream or Fleet with this replay's models, and its events whose labels are due pending.
+
+        An event's id is its number. Self-training starts afresh.
+        """
+        cdef LabelWriter labels = LabelWriter(self.model.labels.end)
+        cdef ByteWriter cells = ByteWriter(), events = ByteWriter()
+        cdef bint self_train = self.self_train and not self.keyed
+        cdef Trainer untrained
+        cdef Event* event
+        memset(&untrained, 0, sizeof(Trainer))
+        with self.lock:
+            if self.keyed:
+                self.write_cells(cells, labels, False)
+            elif self_train and self.width:
+                write_trainer(cells, labels, self.spec, &untrained)
+            for number in range(self.buffer.index.floor, self.buffer.end):
+                event = event_at(&self.buffer, number)
+                if event.label == PENDING:
+                    self.write_event(events, event, self.cell_at(event.cell).place if self.keyed else 1, self_train)
+                    events.put_tagged(TAG_INT, number)
+                    self.input.write_slot(events, event_slot(&self.buffer, event))
+        return {
+            "counts": dict.fromkeys(FIRST_COUNTERS, 0), "recent": [0, 0], "clock": -DBL_MAX, "follows_wall": False,
+            "first_event": 1 if self.width else None,
+            "labels": labels.tokens.finish(), "cells": cells.finish(), "events": events.finish(),
+        }
+
     def _parameters(self):
-        return {"model": self.subject, "keyed": self.keyed, "self_train": self.self_train}
+        return {"model": self.subject, "keyed": self.keyed, "self_train": self.self_train_asked}
 
     def _export(self):
         cdef ByteWriter tallies = ByteWriter()
@@ -235,7 +289,7 @@ cdef class ReplayBase(Driver):
         with self.lock:
             for number in range(1, self.tallies_end):
                 write_tally(tallies, self.tally(number), self.state_in(self.cell_at(number)))
-            return self.export({"any_arrived": self.any_arrived, "tallies": tallies.finish()})
+            return self.export({}, {"any_arrived": self.any_arrived, "tallies": tallies.finish()})
 
     def _restore(self, state):
         cdef ByteReader tallies = ByteReader(state["tallies"], "tallies")

@@ -33,6 +33,9 @@ cdef class TextBase(Classifier):
     def _scalar_transaction(self):
         return Transaction(self.learner(), 1, "score")
 
+    def _check_weight(self, weight):
+        self.learner().read_weight(weight)
+
     def _read_at(self, x, time):
         """`_read`, with the time as a user gives it."""
         cdef Row row

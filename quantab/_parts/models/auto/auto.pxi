@@ -40,6 +40,7 @@ cdef class AutoClassifier(Model):
         spec.observe = auto_observe
         spec.learn = auto_learn_note
         spec.learn_guess = auto_learn_guess
+        spec.drop_class, spec.note_drop_class = auto_drop_class, auto_note_drop_class
         spec.state_is_sound = auto_is_sound
         spec.note_is_sound = auto_note_is_sound
         return 0

@@ -36,6 +36,14 @@ cdef inline int likeliest_class(const Auto* model) noexcept nogil:
     return best
 
 
+cdef inline int auto_answer(const Auto* model, double* odds) noexcept nogil:
+    cdef int k, best = likeliest_class(model)
+    if odds and best >= 0:
+        for k in range(model.classes):
+            odds[k] = auto_class(model, k).started and float_exp2(model.verdict[k].logit - model.verdict[best].logit)
+    return best
+
+
 cdef inline void score_event(const Spec* spec, const State* state, const Auto* model, const double* x) noexcept nogil:
     cdef ScoreCache* cache = <ScoreCache*>spec.settings
     if state != cache.own or spec.scratch != cache.scratch or memcmp(spec.scratch, x, spec.features * sizeof(double)):
@@ -50,11 +58,7 @@ cdef int auto_predict(const Spec* spec, const State* state, const double* x, dou
     if state == cache.own:
         cache.scratch = spec.scratch
         memcpy(spec.scratch, x, spec.features * sizeof(double))
-    cdef int k, best = likeliest_class(&model)
-    if odds and best >= 0:
-        for k in range(model.classes):
-            odds[k] = auto_class(&model, k).started and float_exp2(model.verdict[k].logit - model.verdict[best].logit)
-    return best
+    return auto_answer(&model, odds)
 
 
 cdef inline void note_candidates(const Auto* model, AutoNote* note) noexcept nogil:
@@ -87,12 +91,12 @@ cdef inline void note_neighbours(const Auto* model, AutoNote* note) noexcept nog
     note.near_class[1], note.near_prototype[1] = <int16_t>second, (second >> 16) & (PROTOTYPES - 1)
 
 
-cdef int auto_observe(const Spec* spec, State* state, const double* x, void* memory) noexcept nogil:
+cdef int auto_observe(const Spec* spec, State* state, const double* x, void* memory, double* odds) noexcept nogil:
     cdef Auto model = auto_parts(spec, state)
     cdef AutoNote* note = <AutoNote*>memory
     note.classes = model.classes
     score_event(spec, state, &model, x)
-    cdef int best = likeliest_class(&model)
+    cdef int best = auto_answer(&model, odds)
     note_candidates(&model, note)
     note_neighbours(&model, note)
     if unlikely(kernels.follow(&model, x, note)):
@@ -120,3 +124,15 @@ cdef void auto_learn_guess(const Spec* spec, State* state, const void* note, int
     cdef Auto model = auto_parts(spec, state)
     (<ScoreCache*>spec.settings).scratch = NULL
     kernels.learn_guess(&model, <const AutoNote*>note, k)
+
+
+cdef void auto_drop_class(const Spec* spec, State* state, int k) noexcept nogil:
+    (<ScoreCache*>spec.settings).scratch = NULL
+
+
+cdef void auto_note_drop_class(void* memory, int k) noexcept nogil:
+    """The experts were weighing a class that is gone, so the mixer does not judge them by this event."""
+    cdef AutoNote* note = <AutoNote*>memory
+    note.classes = 0
+    for i in range(2):
+        note.near_class[i] = index_after_drop(note.near_class[i], k)

@@ -122,6 +122,31 @@ cdef void pool_learn(const Spec* spec, State* state, const void* note, int k) no
         close_batch(spec, state, first)
 
 
+cdef void pool_drop_class(const Spec* spec, State* state, int k) noexcept nogil:
+    """The open batch loses the class's rows."""
+    cdef const PoolSettings* pool = pool_settings(spec)
+    cdef PoolHead* head = <PoolHead*>state.head
+    cdef BatchRow* row
+    cdef Member* member
+    cdef int i, kept = 0
+    for i in range(head.rows):
+        row = batch_row(pool, state, i)
+        row.label = index_after_drop(row.label, k)
+        if row.label < 0:
+            head.sampled -= row.sampled
+        else:
+            memmove(batch_row(pool, state, kept), row, pool.row_bytes)
+            kept += 1
+    memset(batch_row(pool, state, kept), 0, (head.rows - kept) * pool.row_bytes)
+    for i in range(head.size):
+        member = member_at(pool, state, i)
+        member.errors = min(member.errors, head.sampled)
+        member.surprise = min(member.surprise, <int64_t>head.sampled * MAX_SURPRISE * TICKS_A_NAT)
+    head.rows = kept
+    if state.classes == 1:
+        memset(head, 0, spec.head_bytes)
+
+
 cdef bint pool_refuses(const Spec* spec, const State* state, const void* note, int k) noexcept nogil:
     """A row that no member could learn. One that only some could is left out if its batch goes to another."""
     cdef const PoolSettings* pool = pool_settings(spec)
@@ -216,6 +241,7 @@ cdef class ConceptPool(Model):
         pool_size_up(&self.pool, spec)
         spec.settings = &self.pool
         spec.predict, spec.learn, spec.state_is_sound = pool_predict, pool_learn, pool_is_sound
+        spec.drop_class = pool_drop_class
         if self.pool.base.refuses:
             spec.refuses, spec.refusal = pool_refuses, pool_refusal
         return 0

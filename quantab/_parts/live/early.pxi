@@ -1,0 +1,78 @@
+# Labels that came before their event, found by id and kept in the order in which they came.
+
+cdef struct EarlyLabel:
+    Entry entry
+    PyObject* label
+    double weight, stamp
+    uint32_t older, newer  # record 0 is no record
+
+
+cdef struct EarlyLabels:
+    Table ids
+    uint32_t oldest, newest
+
+
+cdef inline EarlyLabel* early_at(const EarlyLabels* early, int64_t number) noexcept nogil:
+    return <EarlyLabel*>index_at(&early.ids.index, number)
+
+
+cdef inline int64_t early_find(const EarlyLabels* early, uint64_t hash, token) except -1:
+    return index_find(&early.ids.index, hash, token) if early.ids.count else 0
+
+
+cdef int early_add(EarlyLabels* early, token, label, double weight, double stamp) except -1:
+    if not early.ids.end:
+        table_init(&early.ids, sizeof(EarlyLabel), LARGE_PAGE)
+    cdef int64_t number = table_add(&early.ids, token_hash(token), token)
+    cdef EarlyLabel* record = early_at(early, number)
+    Py_INCREF(label)
+    record.label, record.weight, record.stamp = <PyObject*>label, weight, stamp
+    record.older, record.newer = early.newest, 0
+    (&early_at(early, early.newest).newer if early.newest else &early.oldest)[0] = number
+    early.newest = number
+    return 0
+
+
+cdef void early_remove(EarlyLabels* early, int64_t number) noexcept:
+    cdef EarlyLabel* record = early_at(early, number)
+    (&early_at(early, record.older).newer if record.older else &early.oldest)[0] = record.newer
+    (&early_at(early, record.newer).older if record.newer else &early.newest)[0] = record.older
+    Py_XDECREF(record.label)
+    table_remove(&early.ids, number)
+
+
+cdef void early_free(EarlyLabels* early) noexcept:
+    while early.oldest:
+        early_remove(early, early.oldest)
+    table_free(&early.ids)
+
+
+cdef inline bint early_is_stale(const EarlyLabel* record, const Clock* clock, double now) noexcept nogil:
+    """One that came before the clock had any time is not."""
+    return clock.ttl != 0 and record.stamp > -DBL_MAX and is_expired(clock, record.stamp, now)
+
+
+cdef bytearray write_early(const EarlyLabels* early):
+    cdef ByteWriter writer = ByteWriter()
+    cdef const EarlyLabel* record
+    cdef int64_t number = early.oldest
+    while number:
+        record = early_at(early, number)
+        write_entry(writer, &record.entry)
+        writer.put_token(<object>record.label)
+        writer.put(&record.weight, 8)
+        writer.put(&record.stamp, 8)
+        number = record.newer
+    return writer.finish()
+
+
+cdef int read_early(ByteReader reader, EarlyLabels* early, bint takes_weights) except -1:
+    cdef double weight = 0, stamp = 0
+    while reader.left:
+        token, label = reader.get_token(), reader.get_token()
+        reader.get(&weight, 8)
+        reader.get(&stamp, 8)
+        expect(isfinite(stamp) and (0 <= weight <= DBL_MAX if takes_weights else weight == 1), "early label")
+        expect(not early_find(early, token_hash(token), token), "early labels: one is there twice")
+        early_add(early, token, label, weight, stamp)
+    return 0

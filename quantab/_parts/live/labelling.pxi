@@ -1,0 +1,163 @@
+# Labels as they come to a Stream or Fleet: in time, early, late, twice or corrected.
+
+cdef class Labelling(Silence):
+    cdef EarlyLabels early
+    cdef int64_t early_limit
+
+    def __dealloc__(self):
+        early_free(&self.early)
+
+    cdef int pass_time(self, double time, double now, int64_t about, bint by_wall) except -1:
+        """Move the clock to where `clock_after` said, and do a little of what that makes due."""
+        cdef int wild = clock_move(&self.clock, &self.buffer, time, now, about, by_wall)
+        if unlikely(wild):
+            self.scores.counts[<int>WILD_TIMES] += wild
+            self.warn_once("a time far ahead of the others was ignored; times are in seconds (see stats.wild_times)")
+        if unlikely(self.early.oldest):
+            self.expire_early(RETIRED_A_CALL)
+        return self.expire(RETIRED_A_CALL)
+
+    cdef inline int64_t remembered(self, int64_t number, double now) except -1:
+        """The same number if the event that has this id is still remembered, else 0."""
+        cdef Event* event
+        if number and unlikely(self.keyed or self.clock.ttl != 0):
+            event = event_at(&self.buffer, number)
+            if not self.owner(event, number) or (self.default_label is None and self.is_past(number, now)):
+                self.forget(event, number)
+                return 0
+        return number
+
+    cdef inline int take_label(self, token, label, double weight, double time, bint correcting) except -1:
+        """Take in a label, and give the index of its outcome. `time` is NaN if there was none."""
+        cdef uint64_t hash = token_hash(token)
+        cdef int64_t number = index_find(&self.buffer.index, hash, token)
+        cdef double now = 0
+        if unlikely(self.clock.ttl != 0):
+            now = clock_now(&self.clock)
+            if not isnan(time) or self.default_label is not None:
+                now = self.pass_time_of_label(number, label, time, now, correcting)
+                number = number if number >= self.buffer.index.floor else 0
+        number = self.remembered(number, now)
+        if unlikely(not number):
+            return self.take_stray_label(hash, token, label, weight, correcting)
+        cdef Event* event = event_at(&self.buffer, number)
+        cdef Cell* cell = self.cell_at(event.cell)
+        if unlikely(self.default_label is not None):
+            if self.is_past(number, now):
+                return self.take_late_label(event, label)
+            self.use_key(cell, event.cell)
+            return self.hold(number, label, weight, correcting)
+        cdef State* state = self.state_in(cell)
+        cdef int k = class_named(state, label), earlier = event.label
+        if unlikely(earlier != PENDING) and (k == earlier or not correcting):
+            return scores_count(&self.scores, DUPLICATE if k == earlier else CONFLICT)
+        self.model.teach(state, event_note(event), k, label, weight)
+        self.mark_learned(cell, event, number, k)
+        self.use_key(cell, event.cell)
+        if likely(earlier == PENDING):
+            self.stop_waiting(cell, number)
+        else:
+            self.scores.counts[earlier == RIGHT_AND_DROPPED or 0 <= earlier == event.guess] -= 1
+        scores_add(&self.scores, k == event.guess)
+        self.input.learn(event_slot(&self.buffer, event), k)
+        return k == event.guess
+
+    cdef double pass_time_of_label(self, int64_t number, label, double time, double now, bint correcting) except? -1:
+        cdef bint by_wall = isnan(time) and self.clock.follows_wall
+        if not isnan(time):
+            now = clock_after(&self.clock, time, number or -1)
+        if number and not self.is_past(number, now):
+            self.check_label(number, label, correcting)
+        if by_wall or not isnan(time):
+            self.pass_time(now if by_wall else time, now, number or -1, by_wall)
+        else:
+            self.expire(RETIRED_A_CALL)
+        return now
+
+    cdef int check_label(self, int64_t number, label, bint correcting) except -1:
+        """Raise now, before the clock has moved, if the model is to learn this label and would refuse it."""
+        cdef Event* event = event_at(&self.buffer, number)
+        cdef Cell* cell = self.owner(event, number)
+        cdef const Extra* extra = extra_at(&self.extras, number)
+        if not cell or not (correcting or (event.label == PENDING and not (extra and extra.held))):
+            return 0
+        cdef State* state = self.state_in(cell)
+        cdef int k = class_named(state, label)
+        cdef Fault fault = TOO_MANY_CLASSES if k >= self.spec.max_classes else NO_FAULT
+        if step_refuses(self.spec, state, event_note(event), k):
+            fault = REFUSED
+        return fault and self.model.fail(fault, state, event_note(event), k, label)
+
+    cdef int take_late_label(self, Event* event, label) except -1:
+        """One that only repeats what the event was settled as is not late."""
+        cdef bint same = event.label == class_named(self.state_in(self.cell_at(event.cell)), label)
+        return scores_count(&self.scores, DUPLICATE if same else LATE)
+
+    cdef int take_stray_label(self, uint64_t hash, token, label, double weight, bint correcting) except -1:
+        if self.default_label is not None:
+            self.notice_unknown(label)
+        if not self.early_limit:
+            return scores_count(&self.scores, UNKNOWN)
+        cdef int64_t number = self.find_early(hash, token)
+        if number:
+            same = <object>early_at(&self.early, number).label == label
+            if same or not correcting:
+                return scores_count(&self.scores, DUPLICATE if same else CONFLICT)
+            weight = early_at(&self.early, number).weight
+            early_remove(&self.early, number)
+        early_add(&self.early, token, label, weight, clock_now(&self.clock))
+        if self.early.ids.count > self.early_limit:
+            self.give_up_early(self.early.oldest)
+        return EARLY
+
+    cdef int64_t find_early(self, uint64_t hash, token) except -1:
+        cdef int64_t number = early_find(&self.early, hash, token)
+        if number and early_is_stale(early_at(&self.early, number), &self.clock, clock_now(&self.clock)):
+            self.give_up_early(number)
+            return 0
+        return number
+
+    cdef void give_up_early(self, int64_t number) noexcept:
+        early_remove(&self.early, number)
+        scores_count(&self.scores, UNKNOWN)
+
+    cdef void expire_early(self, int64_t most) noexcept:
+        while most and self.early.oldest:
+            if not early_is_stale(early_at(&self.early, self.early.oldest), &self.clock, self.clock.time):
+                break
+            self.give_up_early(self.early.oldest)
+            most -= 1
+
+    cdef int meet_early_label(self, uint64_t hash, token) except -1:
+        """For an event that has just been answered."""
+        cdef int64_t number = self.find_early(hash, token)
+        if not number:
+            return 0
+        label, weight = <object>early_at(&self.early, number).label, early_at(&self.early, number).weight
+        early_remove(&self.early, number)
+        try:
+            self.take_label(token, label, weight, NAN, False)
+        except ValueError:  # the event must not fail for its label's fault
+            scores_count(&self.scores, UNKNOWN)
+        return 0
+
+    cdef inline object give_label(self, id, label, time, weight, bint correcting):
+        self.check_attached()
+        token, name = seal(id, "id"), self.read_label(label)
+        cdef double seconds = read_time(time), count = self.model.read_weight(weight)
+        self.input.begin(self.lock)
+        try:
+            outcome = self.take_label(token, name, count, seconds, correcting)
+        finally:
+            self.input.end(self.lock)
+        self.input.after_label()
+        self.model.give_warning()
+        return OUTCOMES[outcome]
+
+    def label(self, id, label, *, time=None, weight=1.0):
+        """Give the true class of the event `id`, at any time and in any order. Returns an `Outcome`."""
+        return self.give_label(id, label, time, weight, False)
+
+    def relabel(self, id, label):
+        """Correct the label of a remembered event, which is then scored again and learned again."""
+        return self.give_label(id, label, None, 1.0, True)

@@ -1,0 +1,188 @@
+# What an operator does to a Stream or Fleet: setting it up, reading its counts, and the calls that may take a while.
+
+cdef double as_ttl(ttl) except -1:
+    cdef double seconds = 0 if ttl is None else as_seconds(ttl, "ttl")
+    if ttl is not None and seconds <= 0:
+        raise ValueError(f"ttl must be positive, got {brief(ttl)}")
+    return seconds
+
+
+cdef dict as_classes(classes, Model model):
+    if isinstance(classes, (str, bytes)) or not hasattr(classes, "__iter__"):
+        raise TypeError(f"classes must be a list of labels, got {brief(classes)}")
+    cdef list tokens = [seal(label, "a class") for label in itertools.islice(classes, model.class_limit + 1)]
+    if isinstance(classes, Set):  # whose order may depend on the process
+        tokens.sort(key=repr)
+    if not 0 < len(set(tokens)) == len(tokens) <= model.class_limit:
+        raise ValueError(f"classes must be from 1 to {model.class_limit:,} different labels, got {brief(classes)}")
+    return dict(zip(tokens, tokens))
+
+
+cdef class Upkeep(Live):
+    cdef int configure(
+        self, model, capacity, ttl, bint keyed, max_keys, bint self_train, classes, default_label, early_labels
+    ) except -1:
+        cdef Model learner = as_classifier(model).learner()
+        cdef int64_t events = as_count(capacity, "capacity", 1, MAX_CAPACITY)
+        cdef int64_t keys = 0 if max_keys is None else as_count(max_keys, "max_keys", 1, MAX_KEYS)
+        cdef int64_t early = as_count(early_labels, "early_labels", 0, MAX_CAPACITY)
+        cdef double seconds = as_ttl(ttl)
+        cdef dict named = None if classes is None else as_classes(classes, learner)
+        default = None if default_label is None else seal(default_label, "default_label")
+        if default is not None and not seconds:
+            raise ValueError("default_label needs ttl: how long a report may take")
+        if default is not None and named is not None and default not in named:
+            raise ValueError(f"default_label {brief(default_label)} is not one of the classes {brief(classes)}")
+        self.attach(model, keyed, self_train)
+        self.room, self.max_keys, self.early_limit = events, keys, early
+        self.classes, self.only_named = named or (None if default is None else {default: default}), named is not None
+        self.default_label = None if default is None else self.classes[default]
+        self.elaborate = self.classes is not None or early > 0
+        self.clock.time = -DBL_MAX
+        self.set_ttl(seconds)
+        return 0
+
+    cdef void set_ttl(self, double ttl) noexcept:
+        self.clock.ttl, self.clock.leap = ttl, ttl * <int>(LEAP if self.default_label is None else LEAP_WITH_DEFAULT)
+
+    @property
+    def capacity(self):
+        return self.room
+
+    @property
+    def ttl(self):
+        return self.clock.ttl or None
+
+    def _stats(self):
+        cdef Scores scores
+        cdef int64_t stale = 0, number
+        with self.lock:
+            scores, number = self.scores, self.early.oldest
+            if self.default_label is None:
+                scores.counts[<int>DROPPED] += self.expired_pending()
+            else:
+                self.score_unsettled(&scores)
+            while number and early_is_stale(early_at(&self.early, number), &self.clock, clock_now(&self.clock)):
+                stale, number = stale + 1, early_at(&self.early, number).newer
+            scores.counts[<int>UNKNOWN] += stale
+            stats = scores_by_name(&scores, True)
+            stats["events"], stats["early"] = self.buffer.end - 1, self.early.ids.count - stale
+        scored = scores_total(&scores)
+        stats["pending"] = stats["events"] - scored - stats["dropped"]
+        stats["accuracy"] = stats["correct"] / scored if scored else None
+        stats["recent_accuracy"] = round(scores.recent_correct / scores.recent_scored, 12) if scored else None
+        return stats
+
+    def advance(self, time=None):
+        """Move the clock with no event, and settle all that is due. Unlike an event's, this time is trusted.
+
+        Without a time it reads the wall clock, unless the stream has been given times of its own.
+        """
+        cdef double seconds = read_time(time)
+        self.check_attached()
+        with self.lock:
+            if self.clock.ttl and not isnan(seconds):
+                if is_leap(&self.clock, seconds) and is_in_finer_unit(&self.clock, seconds):
+                    raise ValueError(f"time must be in the clock's unit, like {self.clock.time}, got {seconds}")
+                self.pass_time(seconds, greater(seconds, self.clock.time), -1, False)
+            self.expire_all()
+        self.input.after_label()
+        self.model.give_warning()
+
+    cdef int expire_all(self) except -1:
+        if self.clock.ttl:
+            self.clock.time = clock_now(&self.clock)
+            self.expire(INT64_MAX)
+            self.expire_early(INT64_MAX)
+        return 0
+
+    def resize(self, *, capacity=..., ttl=...):
+        """Change `capacity`, `ttl` or both. What no longer fits is dropped, and what has expired stays so."""
+        self.check_attached()
+        cdef int64_t events = 0 if capacity is ... else as_count(capacity, "capacity", 1, MAX_CAPACITY)
+        cdef double seconds = NAN if ttl is ... else as_ttl(ttl)
+        if ttl is None and self.default_label is not None:
+            raise ValueError("default_label needs ttl: how long a report may take")
+        with self.lock:
+            self.expire_all()
+            if not isnan(seconds):
+                self.change_ttl(seconds)
+                self.expire_all()
+            self.room = events or self.room
+            while self.buffer.end - self.buffer.index.floor > self.room:
+                self.push_out()
+        self.input.after_label()
+        self.model.give_warning()
+
+    cdef int change_ttl(self, double ttl) except -1:
+        if ttl and not self.clock.ttl:
+            self.count_spans()
+        elif self.clock.ttl and not ttl:
+            pages_free(&self.spans)
+            restamp(&self.buffer, 0, 0)
+            memset(&self.clock, 0, sizeof(Clock))
+            self.clock.time = -DBL_MAX
+        for number in range(1, self.delays_end):
+            if (<Delays**>pages_at(&self.delays, number))[0]:
+                delays_rescale(&self.delays_of(number).record, lesser(self.clock.ttl / ttl, 1e100))
+        self.set_ttl(ttl)
+        return 0
+
+    def drop_class(self, label):
+        """Forget a class, and take it out of `classes`. A KeyError if there is none. `relabel` can mend its events."""
+        token = seal(label, "label")
+        self.check_attached()
+        if token == self.default_label:
+            raise ValueError(f"the default label {brief(label)} cannot be dropped")
+        with self.lock:
+            named = self.only_named and token in self.classes
+            if named and len(self.classes) == 1:
+                raise ValueError(f"{brief(label)} is the last of the classes, so it cannot be dropped")
+            if not self.drop_held(token) + self.drop_learned(token) + named:
+                raise KeyError(f"no class {brief(label)} has been learned")
+            if named:
+                self.classes = {name: name for name in self.classes if name != token}
+
+    cdef int64_t drop_held(self, token) except -1:
+        cdef int64_t newer, count = 0, number = self.early.oldest
+        cdef Extra* extra
+        while number:
+            newer = early_at(&self.early, number).newer
+            if <object>early_at(&self.early, number).label == token:
+                self.give_up_early(number)
+                count += 1
+            number = newer
+        for number in range(self.unsettled, self.buffer.end if self.default_label is not None else 0):
+            extra = extra_at(&self.extras, number)
+            if extra.held != NULL and <object>extra.held == token:
+                extra_hold(extra, None)
+                count += 1
+        return count
+
+    cdef int64_t drop_learned(self, token) except -1:
+        if class_named(self.model_state, token) == self.model_state.classes:
+            return 0
+        self.subject.drop_class(unseal(token))  # which calls `class_dropped`
+        return 1
+
+    cdef int class_dropped(self, int k, token) except -1:
+        cdef Trainer* trainer = self.solo.trainer
+        if trainer:
+            state_free(self.spec, &trainer.serving)
+            trainer.progress.running, trainer.progress.stale = False, True
+        for number in range(self.buffer.index.floor, self.buffer.end):
+            self.event_drop_class(number, k)
+        self.drop_held(token)
+        return 0
+
+    cdef void event_drop_class(self, int64_t number, int k) noexcept:
+        cdef Event* event = event_at(&self.buffer, number)
+        cdef const Extra* extra = extra_at(&self.extras, number)
+        if event.label == k:
+            event.label = RIGHT_AND_DROPPED if event.guess == k else WRONG_AND_DROPPED
+        event.label -= event.label > k
+        event.guess = index_after_drop(event.guess, k)
+        if self.spec.note_drop_class:
+            self.spec.note_drop_class(event_note(event), k)
+        if extra and extra.answer:
+            answer_drop_class(extra.answer, k)

@@ -1,0 +1,67 @@
+# A model's steps as every path calls them.
+
+cdef inline int step_observe(const Spec* spec, State* state, const double* x, void* note, double* odds) noexcept nogil:
+    if spec.observe:
+        return spec.observe(spec, state, x, note, odds)
+    if spec.features == 1:
+        (<double*>note)[0] = x[0]
+    else:
+        memcpy(note, x, spec.note_bytes)
+    return spec.predict(spec, state, x, odds)
+
+
+cdef void odds_to_probabilities(double* odds, int classes, int guess) noexcept nogil:
+    """Finish what `predict` or `observe` wrote. Without a guess, all classes are as likely."""
+    cdef double total = 0
+    cdef int k
+    for k in range(classes if guess >= 0 else 0):
+        total += odds[k]
+    for k in range(classes):
+        odds[k] = odds[k] / total if total > 0 else 1.0 / classes
+
+
+cdef inline const void* step_note(const Spec* spec, State* state, const double* x, void* note) noexcept nogil:
+    """Observe where the guess is not wanted."""
+    if not spec.observe:
+        return x
+    spec.observe(spec, state, x, note, NULL)
+    return note
+
+
+cdef inline bint step_refuses(const Spec* spec, const State* state, const void* note, int k) noexcept nogil:
+    return unlikely(spec.refuses != NULL) and spec.refuses(spec, state, note, k)
+
+
+cdef inline Fault step_prepare(Spec* spec, State* state, const void* note, int k, Label* label) noexcept nogil:
+    """Get ready to learn class k, which is added under `label` if it is new. A fault changes nothing."""
+    cdef Fault fault
+    if step_refuses(spec, state, note, k):
+        return REFUSED
+    if unlikely(k == state.classes):
+        fault = state_reserve(spec, state, k + 1)
+        if fault:
+            return fault
+        state_append(state, label)
+    return NO_FAULT
+
+
+cdef inline void step_learn(const Spec* spec, State* state, const void* note, int k, double weight) noexcept nogil:
+    if likely(weight == 1):
+        spec.learn(spec, state, note, k)
+    else:
+        spec.learn_weighted(spec, state, note, k, weight)
+
+
+cdef inline Fault step_teach(
+    Spec* spec, State* state, const void* note, int k, Label* label, double weight
+) noexcept nogil:
+    cdef Fault fault = step_prepare(spec, state, note, k, label)
+    if likely(not fault):
+        step_learn(spec, state, note, k, weight)
+    return fault
+
+
+cdef inline void note_release(const Spec* spec, void* note) noexcept nogil:
+    if unlikely(spec.heap != NULL):
+        free((<void**>note)[0])
+        (<void**>note)[0] = NULL

@@ -1,0 +1,76 @@
+/* A note: an event as the model saw it on arrival, which is all that learning its label needs.
+ *
+ *     Note | a Verdict for each of `heads` classes | an Entry for each of `count` fields | zeros up to a multiple of 8
+ *
+ * It names fields by tags and classes by serial numbers, so it outlives evictions and dropped classes. Past the sizes
+ * in its header, every pattern of bits is harmless. */
+#pragma once
+
+#include "base/vector.h"
+#include "events.h"
+
+enum {
+    PACES = 4,   /* copies of the linear model, each forgetting at its own pace */
+    NET = PACES, /* the experts are those copies, then the network, then the classes' rates */
+    RATES,
+    EXPERTS,
+    MOST_HEADS = 8, /* a note keeps only the likeliest classes */
+    SIGNALS = 4,    /* the network's inputs come in groups of so many */
+};
+
+/* A tag is the top 30 bits of a name's hash, above these two. An entry for a missing value has the tag 0. */
+enum { IS_QUANTITY = 1, IS_FAMILIAR = 2, TAG_FLAGS = 3 };
+
+/* What 1 is in the fixed-point numbers. */
+enum { SIGNAL_UNIT = 32, SCORE_UNIT = 4096, ODDS_UNIT = 1024, SHARE_UNIT = 32767 };
+
+typedef struct {
+    int64_t size;
+    int32_t count;
+    int16_t heads;
+    int16_t is_plural; /* if not, the one verdict is that of the second class against the first */
+} Note;
+
+typedef struct {
+    uint32_t serial;
+    int16_t odds[EXPERTS]; /* logarithms */
+    int32_t chance;        /* the probability that was answered */
+} Verdict;
+
+typedef struct {
+    uint32_t tag;
+    union {
+        uint32_t value; /* a category's hash */
+        struct {
+            int16_t score;   /* a quantity's rank, stretched toward both ends */
+            int16_t absence; /* the share of events that lack it */
+        } quantity;
+    } is;
+    int8_t signal[][SIGNALS]; /* a group that needs no labels, then one for each verdict */
+} Entry;
+
+enum { NOVELTY, BURST, UNUSUAL };                      /* a category's first group; UNUSUAL takes the rest */
+enum { SWING };                                        /* a quantity's */
+enum { SLOW_WEIGHT, FAST_WEIGHT, LATEST, LATELY };     /* a category's group for a class */
+
+KERNEL int64_t entry_bytes(int heads) { return sizeof(Entry) + SIGNALS * (1 + heads); }
+
+KERNEL int64_t note_bytes(int heads, int64_t count) {
+    return (int64_t)(sizeof(Note) + heads * sizeof(Verdict) + count * entry_bytes(heads) + 7) & ~(int64_t)7;
+}
+
+KERNEL Verdict *note_verdicts(const Note *note) { return (Verdict *)(note + 1); }
+
+KERNEL Entry *note_entry(const Note *note, int j) {
+    return (Entry *)((char *)(note_verdicts(note) + note->heads) + j * entry_bytes(note->heads));
+}
+
+KERNEL int header_is_sound(const Note *note, int64_t size) {
+    return note->size == size && note->count >= 0 && note->count <= EVENTS_MOST_FIELDS && note->heads >= 1 &&
+           note->heads <= (note->is_plural ? MOST_HEADS : 1) && size == note_bytes(note->heads, note->count);
+}
+
+/* Rounds x, held to `limit` either way. Adding the limit first makes the cast round down on both sides of zero. */
+KERNEL int fixed(float x, int limit) { return (int)(float_clip(x, (float)limit) + (limit + 0.5f)) - limit; }
+KERNEL int16_t fixed16(float x) { return (int16_t)fixed(x, INT16_MAX); }
+KERNEL int8_t to_signal(float x) { return (int8_t)fixed(x * SIGNAL_UNIT, INT8_MAX); }

@@ -1,0 +1,84 @@
+/* The working memory of one call. Each array is touched only as far as the event needs. */
+#pragma once
+
+#include "events_state.h"
+
+enum {
+    MOST_TERMS = 1 + 2 * EVENTS_MOST_FIELDS + 5 * MOST_FAMILIAR,
+    MOST_GROUPS = MOST_FAMILIAR * (1 + MOST_HEADS),
+    LARGEST_NOTE = 1024 + EVENTS_MOST_FIELDS * (8 + SIGNALS * (1 + MOST_HEADS)),
+    NO_FIELD = -1,
+};
+
+/* A field's records, any of which may be missing. */
+typedef struct {
+    Name *name;
+    Shape *shape;
+    union {
+        Ranks *ranks;
+        Cell *home;
+    } of;
+} Found;
+
+/* One input of the linear model for one class. */
+typedef struct {
+    Weight *weight;
+    Prior *prior;
+    float x;
+    int32_t field;
+} Term;
+
+typedef struct {
+    float x[SIGNALS];
+    Block *block;
+    int32_t field;
+} Group;
+
+/* The network's inputs, and its hidden units. */
+typedef struct {
+    int groups, rows;
+    float scale;
+    float sum[HIDDEN], unit[HIDDEN];
+    Row *row[1 + MOST_FAMILIAR];
+    int32_t row_field[1 + MOST_FAMILIAR];
+    Group group[MOST_GROUPS];
+} Layer;
+
+/* What is worked out for one class. */
+typedef struct {
+    float odds[EXPERTS];     /* each expert's log odds */
+    float variance[PACES];   /* of the linear model's */
+    float damping[PACES];    /* what that doubt multiplies them by */
+    float chance[PACES];
+    float mixed;             /* log odds, until softmax makes a probability of them */
+    Row *output;
+} Tally;
+
+typedef struct {
+    int terms;
+    Layer layer;
+    Found found[EVENTS_MOST_FIELDS];
+    Term term[MOST_TERMS];
+    int64_t note[LARGEST_NOTE / 8]; /* for an event that is only predicted */
+    Tally tally[];
+} Scratch;
+
+typedef char scratch_fits[sizeof(Scratch) + 2 * sizeof(Tally) <= EVENTS_SCRATCH_BYTES ? 1 : -1];
+typedef char tally_fits[sizeof(Tally) <= EVENTS_SCRATCH_CLASS_BYTES ? 1 : -1];
+
+/* e to the x within 0.02%, from 1e-9 to 1e9. */
+KERNEL Vector rough_exp(Vector x) { return rough_exp2(x * (1 / LN2)); }
+KERNEL float float_log(float x) { return LN2 * float_log2(x); }
+
+/* Turns each class's `mixed` from log odds into a probability above zero. */
+KERNEL void softmax(Tally *tally, int classes) {
+    float most = tally[0].mixed, sum = 0;
+    for (int k = 1; k < classes; k++) most = float_max(most, tally[k].mixed);
+    for (int k = 0; k < classes; k++) sum += tally[k].mixed = first_lane(rough_exp(everywhere(tally[k].mixed - most)));
+    for (int k = 0; k < classes; k++) tally[k].mixed /= sum;
+}
+
+/* The lesson's gradient for class k, before its weight. */
+KERNEL float residual(Lesson lesson, int k, float chance) {
+    return (float)(k == lesson.k) - (lesson.undone < 0 ? chance : (float)(k == lesson.undone));
+}

@@ -1,0 +1,181 @@
+/* What an EventClassifier keeps: a small head, seven tables of records, and a sample of old notes.
+ *
+ * Whatever belongs to a name, a value or a class is a record that is made when first needed and may be evicted, and a
+ * record that is not there acts as one that has learned nothing. So a model starts small, a new class costs nothing,
+ * and memory is bounded. These structs are saved as they are. */
+#pragma once
+
+#include "events_note.h"
+#include "events_table.h"
+
+enum {
+    KNOTS = 16,         /* values that sum up a quantity's distribution */
+    RECENT = 16,        /* latest values kept of a quantity */
+    SCORE_BENDS = 15,   /* weights along a quantity's score */
+    SWING_BENDS = 5,    /* and along its swing */
+    HIDDEN = 32,        /* the network's units */
+    YARDSTICKS = 2,     /* quantities whose usual size each category value keeps */
+    MOST_FAMILIAR = 256 /* fields of one event that get curves and reach the network */
+};
+
+/* The evidence about one weight of the linear model, without its prior: a normal likelihood for each pace. */
+typedef struct {
+    float pull[PACES], precision[PACES]; /* the pull is the mean times the precision */
+    uint32_t stamp;                      /* the model's age when it last learned */
+} Weight;
+
+/* The prior that a family of weights shares, which is itself learned. */
+typedef struct {
+    float precision[PACES], energy[PACES]; /* an energy is a fading sum of squared gradients */
+} Prior;
+
+typedef struct {
+    Slot slot;
+    uint64_t hash;
+    uint32_t is_quantity;
+    float absence;
+    Prior prior; /* of a category's values, or of a quantity's slope */
+} Name;
+
+typedef struct {
+    Slot slot;
+    double knot[KNOTS];                  /* values that came, in rising order */
+    float below[KNOTS], through[KNOTS];  /* the fading shares of values under each knot, and under or at it */
+    int32_t knots, seen;
+} Ranks;
+
+/* What a quantity gains once it is familiar. */
+typedef struct {
+    Slot slot;
+    double recent[RECENT];
+    Prior score_prior, swing_prior, swing_slope_prior;
+    uint32_t turn, filled;
+} Shape;
+
+/* One weight for one class. A category value's cell for the serial HOME also keeps what needs no labels. */
+typedef struct {
+    Slot slot;
+    Weight weight;
+    int16_t latest, lately; /* fading means of the residual */
+    int16_t log_gap;        /* between two events with this value */
+    int16_t usual[YARDSTICKS];
+    int16_t unused;
+} Cell;
+
+/* A familiar quantity's weights for one class. */
+typedef struct {
+    Slot slot;
+    Weight score[SCORE_BENDS], swing[SWING_BENDS], swing_slope;
+    uint32_t unused;
+} Curve;
+
+/* The network's weights from one group of signals. */
+typedef struct {
+    Slot slot;
+    float weight[SIGNALS][HIDDEN], energy[SIGNALS];
+} Block;
+
+/* The network's weights from one category value, or to one class. */
+typedef struct {
+    Slot slot;
+    float weight[HIDDEN], energy;
+    uint32_t unused;
+} Row;
+
+enum { NAMES, RANKS, SHAPES, CELLS, CURVES, BLOCKS, ROWS, TABLES };
+
+/* A class keeps its serial number when others are dropped, and keys are made from that. */
+typedef struct {
+    uint32_t serial;
+    float count; /* its fading weight of labels */
+} Class;
+
+enum { HOME = 1 };
+
+/* A labelled note, kept to be learned again. The note follows it. */
+typedef struct {
+    uint32_t serial;
+    float weight;
+} Memory;
+
+enum { MOST_MEMORIES = 16384 };
+
+typedef struct {
+    Memory **kept;
+    uint32_t count, room;
+    int64_t bytes, most_bytes;
+} Memories;
+
+/* The weights of all experts but the rates, which take what is left of 1, and their covariance. */
+typedef struct {
+    float weight[RATES], covariance[RATES][RATES];
+} Mixer;
+
+typedef struct {
+    uint64_t events, lessons;
+    uint32_t age;         /* the clock by which weights drift; like the slots' clock, it may wrap */
+    uint32_t has_dropped; /* a class, ever */
+    uint32_t yardstick[YARDSTICKS], yardstick_seen[YARDSTICKS];
+    float usual_weight;   /* of a label */
+    float practice;       /* the network's lessons, up to a limit */
+    float net_energy;
+    float alarm, usual_loss;
+    uint32_t unused;
+    Prior bias_prior, presence_prior;
+    Mixer mixer;
+} Head;
+
+struct Events {
+    Head head;
+    Table table[TABLES];
+    Memories memories;
+    Class *class; /* past the classes in use, serials run on by one and counts are 0 */
+    int class_room;
+    int64_t max_bytes;
+};
+
+/* One step of learning. The gradient of the log odds is `weight` times: 1 for class `k`, less the probabilities; or,
+ * where `undone` is a class, less 1 for that class. */
+typedef struct {
+    int k, undone;
+    float weight;
+} Lesson;
+
+/* Bounds that learning keeps and loading checks. */
+static const float LEAST_PRIOR_PRECISION = 0.1f;
+static const float MOST_PRIOR_PRECISION = 1e4f;
+static const float MOST_PRECISION = 1e8f;
+static const float MOST_ODDS = 20;
+static const float LEAST_WEIGHT = 1e-9f;
+static const float MOST_WEIGHT = 1e9f;
+static const float MOST_RELATIVE_WEIGHT = 100;
+static const float MOST_MIXER = 4;
+
+static const float LN2 = 0.69314718f;
+
+KERNEL uint32_t clock_of(const Events *model) { return (uint32_t)model->head.events; }
+
+/* With two classes only the second has weights, which halves the work. A single class is weighed against the next. */
+KERNEL int is_plural(const Events *model, int classes) { return classes > 2 || model->head.has_dropped; }
+KERNEL int at_least_two(int classes) { return classes > 2 ? classes : 2; }
+
+KERNEL uint32_t tag_of(uint64_t name) {
+    const uint32_t tag = (uint32_t)(name >> 32) & ~(uint32_t)TAG_FLAGS;
+    return tag ? tag : TAG_FLAGS + 1;
+}
+
+KERNEL uint64_t name_key(uint32_t tag) { return tag >> 2; }
+KERNEL uint64_t value_key(uint32_t tag, uint32_t value) { return (uint64_t)(tag & ~(uint32_t)IS_FAMILIAR) << 32 | value; }
+KERNEL uint64_t class_key(uint64_t key, uint32_t serial) { return key ^ (serial + (uint64_t)1) * 0xd6e8feb86659fd93u; }
+
+/* The model's only source of chance: a hash of a counter. */
+KERNEL uint32_t draw(uint64_t counter, uint32_t purpose) {
+    const uint64_t mixed = class_key(counter * 0xff51afd7ed558ccdu, purpose);
+    return scramble(mixed ^ mixed >> 32);
+}
+
+KERNEL float between(float x, float least, float most) { return float_min(float_max(x, least), most); }
+KERNEL Note *memory_note(const Memory *memory) { return (Note *)(memory + 1); }
+
+/* Sets the parts of a zeroed head that do not start at zero. */
+void events_start_head(Head *);
