@@ -1,4 +1,4 @@
-"""Every numeric model, for the checks that all must pass. A new model adds its lines to CASES."""
+"""Every compiled model, for the checks that all must pass. A new model of numbers adds its lines to CASES."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ class Case:
     make: Callable
     features: int = 1
     binary: bool = False
+    fields: bool = False  # it takes any fields, and grows with use
 
     def sample(self, n, seed=0):
         """Rows of three drifting classes, of which the third comes late, with some features missing."""
@@ -51,6 +52,9 @@ CASES = [
     ),
 ]
 
+ALL_CASES = [*CASES, Case("events", quantab.EventClassifier, 3, fields=True)]
+
+every_model = pytest.mark.parametrize("case", ALL_CASES, ids=lambda case: case.name)
 every_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 
 

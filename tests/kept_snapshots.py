@@ -8,9 +8,10 @@ import uuid
 from pathlib import Path
 
 import numpy as np
-from catalogue import CASES
+from catalogue import ALL_CASES, CASES
 
 import quantab
+from quantab.evaluation._live_replay import LiveReplay
 from quantab.evaluation._replay import Replay
 from quantab.evaluation._run import Run
 from quantab.snapshot._container import VERSION
@@ -33,6 +34,18 @@ def step(obj, X, y, i):
         for replay in obj._replays.values():
             guesses = replay.play([X[i]], [y[i]], times=[i], label_times=[i + i % DELAY], keys=[i % 3])
             yield guesses.names[guesses.codes[0]]
+    elif isinstance(obj, LiveReplay):
+        guesses = obj.play([X[i]], [y[i]], times=[i], label_times=[i + i % DELAY], ids=[id(i)])
+        yield guesses.names[guesses.codes[0]]
+    elif isinstance(obj, quantab.Stream | quantab.Fleet) and "default_label" in repr(obj):
+        key = [IDS[i % 2]] if isinstance(obj, quantab.Fleet) else []
+        time = i * (1000 if i == PAST - 1 else 1)  # so that the snapshot has a time in doubt
+        label, probabilities = obj.predict(*key, id(i), X[i], time)
+        yield label, [round(p, 6) for p in probabilities.values()]
+        reported = i + 2 - i * 7 % DELAY  # early, in time or late
+        if reported < len(y) and y[reported] != "a":
+            yield obj.label(id(reported), y[reported]).value
+        yield obj.stats.pending, obj.stats.correct, obj.stats.defaulted, obj.stats.late, obj.stats.early
     elif isinstance(obj, quantab.Stream | quantab.Fleet):
         key = [IDS[i // 60 + i % 2]] if isinstance(obj, quantab.Fleet) else []
         yield obj.classify(*key, id(i), X[i], i)
@@ -48,7 +61,7 @@ def step(obj, X, y, i):
 
 def subjects():
     """Gives (name, a fresh object, X, y) for every kind of thing that a snapshot can hold."""
-    for case in CASES:
+    for case in ALL_CASES:
         X, y = case.sample(PAST + 70)
         X = np.round(X, 2).tolist()
         yield case.name, case.make(), X, y
@@ -65,6 +78,12 @@ def subjects():
     texts = [" ".join(row) for row in words]
     yield "text", quantab.TextClassifier(history=100), texts, topics
     yield "stream-text", quantab.Stream(quantab.TextClassifier(refit_time=30), capacity=25), texts, topics
+    silence = {"capacity": 40, "ttl": 14, "classes": ["a", 1, "1", b"rare"], "default_label": "a", "early_labels": 3}
+    events = [{"x": x, "word": row[0], "code": i % 7} for i, (x, row) in enumerate(zip(X, words.tolist(), strict=True))]
+    yield "stream-silence", quantab.Stream(quantab.AntiBayes(), **silence), X, y
+    yield "fleet-silence-events", quantab.Fleet(quantab.EventClassifier(categories=["code"]), **silence), events, y
+    live = quantab.Stream(quantab.NearestMean(), ttl=14, default_label="a")
+    yield "live-replay", LiveReplay(live, timing="label_times"), X, y
     replays = {
         "rows": Replay(quantab.AntiBayes(), delay=DELAY),
         "keys": Replay(quantab.NearestMean(), timing="label_times", keyed=True, self_train=True),

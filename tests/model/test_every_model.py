@@ -1,18 +1,18 @@
-"""The checks that every numeric model passes."""
+"""The checks that every compiled model passes."""
 
 import copy
 import pickle
 
 import numpy as np
 import pytest
-from catalogue import by_stream, every_case
+from catalogue import by_stream, every_model
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import quantab
 from quantab import Fleet, Stream, dumps, evaluate, loads
 
-pytestmark = every_case
+pytestmark = every_model
 
 
 def trained(case, n=300):
@@ -120,13 +120,15 @@ def test_the_repr_makes_the_model_again(case):
 
 
 def test_memory_levels_off(case):
+    if case.fields:
+        pytest.skip("it grows to its bound, which its own tests check")
     assert len(dumps(trained(case, 2000))) == len(dumps(trained(case, 4000)))
 
 
 def test_a_refused_call_changes_nothing(case):
     model, (X, y) = trained(case), case.sample(20, seed=1)
     before = dumps(model)
-    for value in (np.inf, -np.inf, np.nan):
+    for value in (np.inf, -np.inf) if case.fields else (np.inf, -np.inf, np.nan):
         bad = X.copy()
         bad[13] = value
         for call in (model.classify, model.probabilities, lambda x: model.update(x, "new")):
@@ -136,8 +138,8 @@ def test_a_refused_call_changes_nothing(case):
             model.update_many(bad, y)
     with pytest.raises(TypeError, match=r"row 19.*None"):
         model.update_many(X, [*y[1:], None])
-    with pytest.raises(ValueError, match=f"length {case.features + 1}"):
-        model.update([0] * (case.features + 1), "new")
+    with pytest.raises(ValueError, match="10,001 fields" if case.fields else f"length {case.features + 1}"):
+        model.update([0] * (10_001 if case.fields else case.features + 1), "new")
     assert dumps(model) == before
 
 
@@ -154,3 +156,82 @@ def test_no_finite_input_poisons_it(case, data):
         assert sum(model.probabilities(x).values()) == pytest.approx(1)
         assert model.classify(x) in model.classes
     assert dumps(loads(dumps(model))) == dumps(model)  # loading checks that the state is finite and in order
+
+
+def test_a_dict_is_read_by_name(case):
+    X, y = case.sample(60)
+    rows = [dict(enumerate(np.atleast_1d(x).tolist())) for x in X]
+    by_name, in_a_batch = case.make(), case.make()
+    for i, (x, label) in enumerate(zip(rows, y, strict=True)):
+        by_name.update(dict(reversed(x.items())) if i else x, label)
+    in_a_batch.update_many(rows, y)
+    assert dumps(by_name) == dumps(in_a_batch)
+    assert [by_name.probabilities(x) for x in rows] == [trained(case, 60).probabilities(x) for x in X]
+
+
+@pytest.mark.parametrize("self_train", [False, True])
+def test_predict_is_classify_with_the_probabilities_that_evaluate_gives(case, self_train):
+    X, y = case.sample(200)
+    report = evaluate(case.make(), X, y, delay=7, self_train=self_train, probabilities=True)
+    stream, plain = Stream(case.make(), self_train=self_train), Stream(case.make(), self_train=self_train)
+    for i, x in enumerate(X):
+        if i >= 7:
+            stream.label(i - 7, y[i - 7])
+        label, probabilities = stream.predict(i, x)
+        assert label == report.predictions[i]
+        if label is not None:
+            assert [probabilities.get(name, 0) for name in report.classes] == report.probabilities[i].tolist()
+    assert by_stream(plain, X, y, 7) == report.predictions
+    assert dumps(plain.model) == dumps(stream.model)
+
+
+@pytest.mark.parametrize("kind", ["stream", "self-training", "through the model", "fleet"])
+def test_a_misspelt_class_can_be_dropped_at_any_moment(case, kind):
+    X, y = case.sample(700)
+    y[0] = y[333] = y[395] = "slip"
+    live = Fleet(case.make()) if kind == "fleet" else Stream(case.make(), self_train=kind == "self-training")
+    key, guesses = ["key"] * (kind == "fleet"), []
+    for i, x in enumerate(X):
+        if i == 401:
+            (live.model if kind == "through the model" else live).drop_class("slip")
+            twin = loads(dumps(live))
+        for each in [live, twin] if i > 400 else [live]:
+            each.label(i - 5, y[i - 5])
+            guesses.append(each.predict(*key, i, x).label)
+    assert set((live["key"] if key else live.model).classes) == {"a", 1, "1"}
+    assert np.mean(np.array(guesses[401::2], object) == np.array(y[401:], object)) > 0.65
+    assert dumps(twin) == dumps(live)
+
+
+def test_a_model_goes_on_after_losing_every_class(case):
+    model = trained(case, 90)
+    for label in model.classes:
+        model.drop_class(label)
+        model = loads(dumps(model))
+    X, y = case.sample(600, seed=1)
+    assert (model.classes, model.classify(X[0])) == ((), None)
+    with pytest.raises(KeyError, match="'a'"):
+        model.drop_class("a")
+    assert evaluate(model, X, y).accuracy > 0.65
+
+
+def test_a_weight_is_used_or_refused(case):
+    model, (X, y) = trained(case), case.sample(3, seed=1)
+    stream = Stream(model)
+    stream.classify(0, X[0])
+    before = dumps(stream)
+    for weight in [-1, np.nan, np.inf] + [0, 2.5] * (not case.fields):
+        for call in (
+            lambda weight: model.update(X[0], "a", weight=weight),
+            lambda weight: stream.label(0, "a", weight=weight),
+            lambda weight: model.update_many(X, y, weights=[1, 1, weight]),
+            lambda weight: evaluate(model, X, y, weights=[1, 1, weight]),
+            lambda weight: evaluate(stream, X, y, weights=[1, 1, weight]),
+        ):
+            with pytest.raises(ValueError, match="weight must be"):
+                call(weight)
+    assert dumps(stream) == before
+    twin = copy.copy(model)
+    model.update_many(X, y, weights=[1, 1, 1])
+    twin.update_many(X, y)
+    assert dumps(model) == dumps(twin)

@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import pytest
-from catalogue import CASES
+from catalogue import ALL_CASES, CASES
 
 from quantab import Fleet, SnapshotError, Stream, dumps, evaluate, horizon_accuracy, loads
 from quantab.snapshot._container import write
@@ -34,7 +34,16 @@ def exercise(case, X, y, token):
     evaluate(model, X, labels, delay=3)
     evaluate(model, X, labels, times=range(len(y)), label_times=range(5, len(y) + 5), keys=labels, self_train=True)
     horizon_accuracy(model, X, labels, 3)
-    for obj in (stream, fleet):
+    silent = Fleet(case.make(), capacity=9, ttl=3, max_keys=2, default_label=labels[0], early_labels=2)
+    for i, x in enumerate(X):
+        silent.predict((token, i // 6), (token, i), x, i)
+        silent.label((token, i + 2 - i % 7), labels[i], time=i)
+        silent.relabel((token, i - 1), labels[i - 1])
+    silent.set_template(model)
+    silent.resize(capacity=5)
+    evaluate(silent, X, labels, times=range(99, 99 + len(y)), keys=labels, ids=[(token, i) for i in range(len(y))])
+    stream.drop_class(stream.model.classes[0])
+    for obj in (stream, fleet, silent):
         loads(dumps(obj))
         record = obj._export()
         record.state["events"] = record.state["events"][:-1]
@@ -42,7 +51,7 @@ def exercise(case, X, y, token):
             loads(b"".join(write(record, describe)))
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+@pytest.mark.parametrize("case", ALL_CASES, ids=lambda case: case.name)
 def test_no_reference_is_kept_or_lost(case):
     token, (X, y) = "".join(["a", "token"]), case.sample(40)
     before = sys.getrefcount(token), sys.getrefcount(X)
@@ -71,7 +80,7 @@ def in_use():
 
 @pytest.mark.unsanitized
 def test_objects_that_come_and_go_leave_no_memory():
-    samples = [(case, *case.sample(20)) for case in CASES]
+    samples = [(case, *case.sample(20)) for case in ALL_CASES]
 
     def run(rounds):
         for _ in range(rounds):

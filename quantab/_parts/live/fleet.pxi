@@ -28,6 +28,7 @@ cdef class FleetBase(SavedLive):
         self.check_attached()
         if not isinstance(model, Model) or spelling_of(model) != spelling_of(self.model):
             raise ValueError(f"the template must be like the fleet's first, {self.model!r}; got {brief(model)}")
+        check_named(model, self.classes if self.only_named else None)
         width, names = given.state["features"], given.state["names"]
         memset(&fresh, 0, sizeof(State))
         with self.lock:

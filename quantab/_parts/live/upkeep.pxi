@@ -18,6 +18,13 @@ cdef dict as_classes(classes, Model model):
     return dict(zip(tokens, tokens))
 
 
+cdef int check_named(model, dict classes) except -1:
+    for label in model.classes if classes is not None else ():
+        if seal(label, "label") not in classes:
+            raise ValueError(f"the model has the class {brief(label)}, which is not in classes; add it, or drop_class")
+    return 0
+
+
 cdef class Upkeep(Live):
     cdef int configure(
         self, model, capacity, ttl, bint keyed, max_keys, bint self_train, classes, default_label, early_labels
@@ -33,6 +40,7 @@ cdef class Upkeep(Live):
             raise ValueError("default_label needs ttl: how long a report may take")
         if default is not None and named is not None and default not in named:
             raise ValueError(f"default_label {brief(default_label)} is not one of the classes {brief(classes)}")
+        check_named(model, named)
         self.attach(model, keyed, self_train)
         self.room, self.max_keys, self.early_limit = events, keys, early
         self.classes, self.only_named = named or (None if default is None else {default: default}), named is not None

@@ -93,10 +93,12 @@ cdef LabelList list_labels(Table* labels, list values, bint spelled):
 cdef object lookalike(const Table* labels, token):
     """Another label in the table that differs only as 1 and "1" do, or None."""
     twin = str(token) if type(token) is int or type(token) is float or type(token) is bool else None
-    if type(token) is str and len(<str>token) < 30:
-        try:
-            twin = token == "True" if token in ("True", "False") else float(token)
-        except ValueError:
-            pass
+    cdef uint64_t hash
+    if type(token) is str and PyUnicode_IS_ASCII(token):  # no exception is made here, since that may run the collector
+        digits = token[:len(token) - 2] if token.endswith(".0") else token
+        if token == "True" or token == "False":
+            twin = token == "True"
+        elif hash_spelled_number(<const char*>PyUnicode_DATA(digits), len(digits), &hash):
+            twin = float(digits) if "." in digits else int(digits)
     cdef int64_t number = 0 if twin is None else index_find(&labels.index, token_hash(twin), twin)
     return <object>label_at(labels, number).token if number else None
