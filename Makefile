@@ -31,7 +31,10 @@ lint: $(VENV)/for-tests $(VENV)/group-lint
 bench: $(VENV)/for-tests $(VENV)/group-bench
 	$(BIN)/python -m pytest -q benchmarks --benchmark-columns=min,median --benchmark-time-unit=ms --benchmark-name=short
 
+# PEERS= leaves out the other libraries' runs on the events, which take the longest.
+PEERS ?= vowpal_wabbit river lightgbm
 bench-accuracy: $(VENV)/for-tests $(VENV)/group-bench
+	PYTHONPATH=tests $(BIN)/python benchmarks/event_accuracy.py $(PEERS)
 	PYTHONPATH=tests $(BIN)/python benchmarks/accuracy.py
 
 # Spark has an environment of its own, since it needs an older pandas. On Debian, Java is installed if it is missing.

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from markdown_table import show
 from public_streams import Public, read_stream, ten_streams
 from river import datasets, forest, linear_model, multiclass, naive_bayes, preprocessing, tree
 from silenced_auto import silenced
@@ -79,17 +80,6 @@ def scores(stream: Public, answers: Iterable[dict[Any, float]]) -> tuple[float, 
     ).T
     gaps = np.bincount(np.minimum(confidence * 10, 9).astype(int), confidence - right)
     return right.mean(), -np.log(np.maximum(of_truth, LEAST_PROBABILITY)).mean(), np.abs(gaps).sum() / len(right)
-
-
-def show(title: str, rows: dict[str, dict[str, Any]], mean: bool = True) -> None:
-    columns = list(next(iter(rows.values())))
-    if mean:
-        means = {column: np.mean([row[column] for row in rows.values()]) for column in columns}
-        rows = rows | {"**mean**": means | dict.fromkeys({"delay"} & set(columns), "")}
-    print(f"\n{title}\n\n| stream | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
-    for name, row in rows.items():
-        cells = [f"{value:.3f}" if isinstance(value, float) else str(value) for value in row.values()]
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 def compare(title: str, streams: list[Public]) -> None:

@@ -6,6 +6,7 @@ cimport cython
 cimport numpy as cnp
 from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_Resize
 from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_AsDouble
 from cpython.object cimport Py_EQ, PyObject, PyObject_GenericSetAttr, PyObject_Hash, PyObject_RichCompareBool
 from cpython.pythread cimport (
@@ -14,7 +15,7 @@ from cpython.pythread cimport (
 )
 from cpython.ref cimport Py_INCREF, Py_XDECREF
 from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
-from cpython.time cimport time as wall_clock
+from cpython.time cimport monotonic, time as wall_clock
 from cpython.unicode cimport PyUnicode_AsEncodedString, PyUnicode_DecodeUTF8, PyUnicode_FromObject, PyUnicode_GET_LENGTH
 from libc.float cimport DBL_EPSILON, DBL_MAX, DBL_MIN
 from libc.math cimport INFINITY, NAN, exp, fabs, frexp, isfinite, isnan, log, sqrt
@@ -28,10 +29,12 @@ import enum
 import itertools
 import os
 import reprlib
+import threading
 import warnings
 from collections import deque, namedtuple
 from collections.abc import Mapping, Sequence, Set
 from datetime import UTC, date, datetime, timedelta
+from time import sleep
 from uuid import UUID, SafeUUID
 
 import numpy as np
@@ -44,6 +47,7 @@ include "_parts/base/limits.pxi"
 include "_parts/base/arithmetic.pxi"
 include "_parts/base/errors.pxi"
 include "_parts/base/lock.pxi"
+include "_parts/base/fork.pxi"
 include "_parts/base/token.pxi"
 include "_parts/base/wire.pxi"
 include "_parts/base/saved.pxi"

@@ -13,6 +13,8 @@ import operator
 import numpy as np
 from numpy.typing import NDArray
 
+from quantab import _core
+
 __all__ = ["jump", "recurring_hyperplane", "recurring_scalar", "shrink_expand", "switch"]
 
 _Sample = tuple[NDArray[np.float64], NDArray[np.int64]]
@@ -79,7 +81,7 @@ def recurring_hyperplane(
     ((8000, 30), {0, 1})
     """
     concept = _visits(n, concepts, stay)
-    if not 0 <= noise <= 1:
+    if not 0 <= _core.as_double(noise, "noise") <= 1:
         raise ValueError(f"noise must be from 0 to 1, got {noise}")
     planes, points, flips = np.random.default_rng(seed).spawn(3)
     normals = planes.standard_normal((concepts, _count(features, "features", 1)))
@@ -136,8 +138,8 @@ def _ranks(classes: int) -> NDArray[np.float64]:
 
 
 def _count(value: int, name: str, least: int) -> int:
-    if operator.index(value) < least:
-        raise ValueError(f"{name} must be at least {least}, got {value}")
+    if not least <= operator.index(value) < 2**63:
+        raise ValueError(f"{name} must be at least {least} and fit 63 bits, got {_core.brief(value)}")
     return int(value)
 
 
@@ -148,6 +150,6 @@ def _deviation(sigma: float) -> float:
 
 
 def _finite(value: float, name: str) -> float:
-    if not math.isfinite(value):
+    if not math.isfinite(_core.as_double(value, name)):
         raise ValueError(f"{name} must be finite, got {value}")
     return float(value)

@@ -23,7 +23,7 @@ class Events:
 
 def folder_of(data):
     """It lies beside the streams of numbers."""
-    return data.parent / "events"
+    return data.resolve().parent / "events"
 
 
 def read_events(data, name):

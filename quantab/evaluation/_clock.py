@@ -50,6 +50,11 @@ class Times:
 
 def read_times(column: Any, name: str) -> Times:
     """Read numbers, datetimes or datetime64 values. A datetime without a zone counts as UTC."""
+    with arrays.in_range(name):
+        return _read(column, name)
+
+
+def _read(column: Any, name: str) -> Times:
     if hasattr(column, "columns"):
         raise ValueError(f"{name} must be one column, got a whole frame")
     if arrays.library_of(column) == "pandas" and getattr(column.dtype, "tz", None) is not None:

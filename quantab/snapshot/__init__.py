@@ -46,6 +46,7 @@ def load(path: str | os.PathLike[str]) -> Any:
 def _pieces(obj: Saved) -> list[_container.Bytes]:
     if not isinstance(obj, Saved):
         raise TypeError(f"the first argument must be a tracker, model, stream or fleet, got a {type(obj).__name__}")
+    obj._refuse_if_interrupted()
     return _container.write(obj._export(), _kinds.describe)
 
 

@@ -116,7 +116,7 @@ def test_a_masked_value_is_missing():
 
 @pytest.mark.parametrize(
     "x",
-    [None, "3", b"3", np.str_("3"), 1j, {"a": "1"}, {1, 2}, [], [[1, 2]], [1, "2"], [1, None], [1, math.inf],
+    [None, "3", b"3", np.str_("3"), 1j, {"a": "1"}, {1, 2}, [], [[1, 2]], [1, "2"], [None, None], [1, math.inf],
      [math.nan] * 2,
      np.ones((2, 2)), np.array(["1", "2"]), np.datetime64("2020"), np.array([1j, 2]), [0] * 100_001, range(10**12)],
     ids=lambda x: repr(x)[:20],

@@ -1,4 +1,4 @@
-"""What EventClassifier learns, and what it shrugs off. Inputs, silence and the common checks have files of their own."""
+"""What EventClassifier learns, and what it shrugs off. Its inputs and silence have files of their own."""
 
 import math
 import os

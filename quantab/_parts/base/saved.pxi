@@ -36,6 +36,9 @@ cdef class Saved:
     def _parameters(self):
         raise NotImplementedError
 
+    def _refuse_if_interrupted(self):
+        """Raise if this thread is in the middle of a call on the object, as it may be in a signal handler."""
+
     def __repr__(self):
         parameters = parameters_to_spell(type(self), self._parameters())
         return f"{type(self).__name__}({', '.join([f'{name}={value!r}' for name, value in parameters.items()])})"

@@ -1,7 +1,8 @@
 """Lists, arrays and data frames as the plain arrays that the core reads. Neither pandas nor Polars is imported."""
 
+import contextlib
 import math
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,15 @@ class Coded:
 
     def __getitem__(self, rows: slice | NDArray[np.intp] | NDArray[np.bool_]) -> "Coded":
         return Coded(self.codes[rows], self.values)
+
+
+@contextlib.contextmanager
+def in_range(name: str) -> Iterator[None]:
+    """NumPy and Decimal have errors of their own for a value that does not fit."""
+    try:
+        yield
+    except ArithmeticError as error:
+        raise ValueError(f"{name} has a value that is out of range or not a number ({error!r})") from None
 
 
 def library_of(value: object) -> str:
@@ -71,7 +81,8 @@ def values_by_name(x: Mapping[Any, Any], known: Names) -> list[Any]:
 
 def row_names(x: Any) -> Names:
     """The keys of a mapping or a pandas row, unless they are just the positions that pandas gives a bare array."""
-    if not isinstance(x, Mapping) and (library_of(x) != "pandas" or list(x.index) == list(range(len(x)))):
+    is_row = library_of(x) == "pandas" and hasattr(x, "index")
+    if not (isinstance(x, Mapping) or (is_row and list(x.index) != list(range(len(x))))):
         return None
     names = tuple(map(str, x.keys()))
     if len(set(names)) != len(names):
@@ -88,7 +99,8 @@ def as_column(column: Any, name: str) -> list[Any] | NDArray[Any]:
         if (isinstance(column.dtype, np.dtype) and column.dtype.kind != "O") or hasattr(column, "levels"):
             column = column.to_numpy()
         else:  # through object, or nullable and categorical integers would come back as floats
-            column = np.where(np.asarray(column.isna()), np.array(None), np.asarray(column.astype(object)))
+            with in_range(name):
+                column = np.where(np.asarray(column.isna()), np.array(None), np.asarray(column.astype(object)))
     elif library_of(column) == "polars":
         plain = not column.null_count() and (column.dtype.is_integer() or column.dtype.is_float())
         column = column.to_numpy() if plain else column.to_list()
@@ -174,4 +186,5 @@ def _series_values(series: Any, name: str) -> NDArray[Any]:
             raise TypeError(f"row {row}: {name} must hold numbers, got {item!r}")
     if any(hasattr(item, "__len__") for item in items):
         return np.fromiter(items, object, len(items))
-    return np.array(items, np.float64)
+    with in_range(name):
+        return np.array(items, np.float64)

@@ -51,7 +51,7 @@ cdef inline Py_ssize_t encode_run(
 
 
 def encode(column, name, Py_ssize_t limit=MAX_KEYS, bint optional=False):
-    """Give each row's code and the distinct values in order of appearance. If `optional`, None and NaN get code -1."""
+    """Give each row's code and the distinct values in order of appearance. If `optional`, missing ones get code -1."""
     cdef Cached cache[1 << CACHE_BITS]
     cdef const char* items
     cdef Py_ssize_t size, stop, row = 0
@@ -84,7 +84,7 @@ def encode(column, name, Py_ssize_t limit=MAX_KEYS, bint optional=False):
 
 
 cdef int32_t code_of(value, dict known, name, Py_ssize_t row, Py_ssize_t limit, bint optional) except -2:
-    if optional and (value is None or (isinstance(value, (float, cnp.floating)) and value != value)):
+    if optional and (is_null(value) or (isinstance(value, (float, cnp.floating)) and value != value)):
         return NO_CODE
     try:
         token = seal(value, name)

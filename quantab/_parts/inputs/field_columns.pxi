@@ -27,6 +27,7 @@ cdef class FieldColumns(FieldRows):
         if not self.columns or not self.current:
             raise MemoryError()
         for place, name in enumerate(self.column_names):
+            PyErr_CheckSignals()
             column, values = &self.columns[place], table.columns[name]
             column.pattern.name, column.pattern.place = read_name(name), place
             column.pattern.is_category = type(values) is tables.Categories or input.is_category(column.pattern.name)

@@ -71,16 +71,16 @@ cdef int read_other_value(value, name, bint is_category, Field* field) except -1
         field.value, field.number, field.is_category = hash_token(seal(value, "x")), NAN, True
         return 1
     kind = time_kind(value)
-    if kind == "moment" and not is_category:
-        return read_moment(value, field)
     try:
+        if kind == "moment" and not is_category:
+            return read_moment(value, field)
         if kind == "moment" or kind == "duration":
             value = seconds_in(since_epoch(value) if kind == "moment" else value)
         number = as_double(value, "x")
     except TypeError:
         reason = f"must be a number, str, bytes, bool, UUID, date or None, got {brief(value)}"
         raise field_refusal(TypeError, name, reason) from None
-    except ValueError:
+    except (ValueError, OverflowError):
         number = INFINITY
     if isnan(number):
         return 0

@@ -132,6 +132,7 @@ cdef class ListedFields(FieldRows):
         self.events, self.count, self.size = events, len(events), 1
         self.starts, self.unsound = np.zeros(self.count, np.int64), np.zeros(self.count, np.uint8)
         for i in range(self.count):
+            PyErr_CheckSignals()
             self.starts[i] = blocks.size
             try:
                 _reading = input.read_other(events[i], NAN, &row)

@@ -96,7 +96,10 @@ cdef class Input:
     # What drivers call. Each costs an input that is not stateful one test.
 
     cdef inline int begin(self, Lock lock) except -1:
-        return lock.acquire() if unlikely(self.stateful) else lock.wait_until_free()
+        if likely(not self.stateful):
+            return lock.wait_until_free()
+        lock.refuse_if_interrupted()
+        return lock.acquire()
 
     cdef inline void end(self, Lock lock) noexcept:
         if unlikely(self.stateful):

@@ -98,12 +98,12 @@ cdef object read_items(items, Row* row):
 
 
 cdef double read_feature(item, Py_ssize_t j) except? -1:
+    if is_null(item):
+        return NAN
     try:
         return as_double(item, "x")
     except (TypeError, ValueError):
         pass
-    if item is None:
-        raise TypeError(f"x[{j}] must be a number, got None; a missing feature is NaN")
     return as_double(item, f"x[{j}]")  # only a failure pays for the name
 
 

@@ -72,7 +72,8 @@ def _array_column(values: NDArray[Any], is_category: bool) -> Column:
     if kind == "b":
         return Coded(values.astype(np.int32), [False, True])
     if kind == "M" and not is_category:  # only the hour and the weekday count
-        hours = (values.astype("M8[h]") - np.datetime64(_A_WEEK[0], "h")).astype(np.int64) % len(_A_WEEK)
+        with arrays.in_range("X"):
+            hours = (values.astype("M8[h]") - np.datetime64(_A_WEEK[0], "h")).astype(np.int64) % len(_A_WEEK)
         return Coded(np.where(np.isnat(values), EMPTY, hours).astype(np.int32), _A_WEEK)
     return list(values if kind in "Mm" else values.tolist())
 

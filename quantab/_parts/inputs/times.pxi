@@ -20,7 +20,10 @@ cpdef object since_epoch(moment):
     """The duration since 1970. A datetime without a zone counts as UTC, and a date as its midnight."""
     if isinstance(moment, datetime):
         return moment - (NAIVE_EPOCH if moment.tzinfo is None else EPOCH)
-    return moment - (NAIVE_EPOCH.date() if isinstance(moment, date) else np.datetime64(0, "s"))
+    try:
+        return moment - (NAIVE_EPOCH.date() if isinstance(moment, date) else np.datetime64(0, "s"))
+    except OverflowError:
+        raise ValueError(f"time is out of range: {brief(moment)}") from None
 
 
 cdef inline double read_time(time) except? -1:
@@ -38,7 +41,10 @@ cdef object epoch_seconds(time):
 
 
 cdef object seconds_in(duration):
-    return duration.total_seconds() if isinstance(duration, timedelta) else duration / ONE_SECOND
+    try:
+        return duration.total_seconds() if isinstance(duration, timedelta) else duration / ONE_SECOND
+    except OverflowError:
+        return INFINITY
 
 
 cpdef double as_seconds(duration, name) except? -1:

@@ -1,5 +1,8 @@
 # What a live call gives back, and what it counts.
 
+cdef double RECENT_RATE = 0.01
+
+
 class Outcome(enum.StrEnum):
     """What became of a label."""
 
@@ -31,7 +34,6 @@ cdef dict FIRST_COUNTERS = {
     "dropped": DROPPED,
 }
 cdef dict LATER_COUNTERS = {"late": LATE, "defaulted": DEFAULTED, "wild_times": WILD_TIMES}  # saved unless 0
-cdef double RECENT_RATE = 0.01
 
 
 cdef struct Scores:

@@ -140,6 +140,7 @@ cdef class Upkeep(Live):
         """Forget a class, and take it out of `classes`. A KeyError if there is none. `relabel` can mend its events."""
         token = seal(label, "label")
         self.check_attached()
+        self.model.check_no_batch()
         if token == self.default_label:
             raise ValueError(f"the default label {brief(label)} cannot be dropped")
         with self.lock:

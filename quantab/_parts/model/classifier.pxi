@@ -9,6 +9,9 @@ cdef class Classifier(Saved):
     cdef Model learner(self):
         raise NotImplementedError
 
+    def _refuse_if_interrupted(self):
+        self.learner().lock.refuse_if_interrupted()
+
 
 cdef Classifier as_classifier(subject):
     if not isinstance(subject, Classifier):

@@ -42,6 +42,9 @@ cdef class Model(Classifier):
     cdef Model learner(self):
         return self
 
+    cdef void state_replaced(self) noexcept:
+        """Forget whatever is cached of it."""
+
     cdef int take_only_bits(self, bint binary) except -1:
         self.spec.binary, self.input = binary, NumberInput(binary)
         return 0
@@ -58,7 +61,7 @@ cdef class Model(Classifier):
         return self.vet(state, row, reading) if unlikely(self.spec.heap != NULL) else 0
 
     cdef int check_batch(self, Rows rows, LabelList labels) except -1:
-        """A state with HeapSteps has no backup, so all that could go wrong with a batch must do so now."""
+        """A state with HeapSteps may have no backup, so all that could go wrong with a batch must do so now."""
         cdef const State* state = &self.state
         cdef int classes = state.classes
         if not self.spec.heap:
@@ -248,11 +251,13 @@ cdef class Model(Classifier):
         cdef const double[::1] counts = self.read_weights(weights, batch.count)
         if not batch.count:
             return
-        with Transaction(self, batch.size, "each row of X", batch.names):
+        cdef Transaction change = Transaction(self, batch.size, "each row of X", batch.names, batch.count)
+        with change:
             known = self.list_labels(values)
             self.check_batch(batch, known)
             with nogil:
                 for i in range(batch.count):
+                    change.pace(i)
                     note = step_note(&self.spec, &self.state, batch.at(i), self.note)
                     k = class_with(&self.state, known.items[codes[i]])
                     weight = 1 if counts is None else counts[i]
@@ -268,6 +273,7 @@ cdef class Model(Classifier):
         cdef Rows batch = self.input.read_many(X, None, False)
         cdef int32_t[::1] guesses = np.zeros(batch.count, np.int32)
         cdef Py_ssize_t i
+        cdef Pacer pacer = Pacer()
         with self.lock:
             if batch.count:
                 self.check_width(batch.size, "each row of X")
@@ -275,6 +281,8 @@ cdef class Model(Classifier):
             if self.state.classes:
                 with nogil:
                     for i in range(batch.count):
+                        if pacer.is_due(&self.spec, &self.state, i):
+                            pacer.pause(self.lock)
                         guesses[i] = 1 + self.spec.predict(&self.spec, &self.state, batch.at(i), NULL)
             values = [None, *self.classes]
         return decode(guesses, values)
@@ -288,9 +296,15 @@ cdef class Model(Classifier):
     def drop_class(self, label):
         """Forget a class, such as one that a misspelt label made. A KeyError if there is none."""
         token = seal(label, "label")
+        self.check_no_batch()
         with self.lock:
             self.block_of(label)
             self.drop_own_class(class_named(&self.state, token))
+
+    cdef int check_no_batch(self) except -1:
+        if self.lock.paused and self.lock.owner == PyThread_get_thread_ident():
+            raise RuntimeError("a signal handler cannot drop a class in the middle of a batch")
+        return 0
 
     cdef int drop_own_class(self, int k) except -1:
         cdef Label* label = class_label(&self.state, k)

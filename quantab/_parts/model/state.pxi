@@ -14,7 +14,7 @@ cdef struct State:
 cdef struct Spec
 
 
-# For a state that grows with use. It is copied only for a new key, so it does not self-train and a batch is checked
+# For a state that grows with use. It is too large to copy often, so it does not self-train and a batch is checked
 # before it begins. Its note is a pointer, or NULL, to a block from malloc that starts with its size as an int64.
 cdef struct HeapSteps:
     bint (*reserve)(const Spec* spec, State* state, int classes) noexcept nogil  # False: no memory

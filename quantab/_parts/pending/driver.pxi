@@ -105,14 +105,13 @@ cdef class Driver(Follower):
             self.model.check_width(rows.size, "each row of X")
         if not self.spec.heap or not rows.count:
             return 0
-        cdef Model model = self.model if self.spec.features else copy.copy(self.model)  # which may be laid out
-        model.fit_width(rows.size, "each row of X")
-        cdef uintptr_t[::1] states = np.full(len(keys) + 1, <uintptr_t>&model.state, np.uintp)
+        cdef uintptr_t[::1] states = np.full(len(keys) + 1, <uintptr_t>self.model_state, np.uintp)
         for place, key in enumerate(keys):
             number = index_find(&self.slab.keys.index, token_hash(key), key)
             if number:
                 states[place] = <uintptr_t>&self.cell_at(number).state
-        return model.vet_rows(rows, <const State**>&states[0], &owners[0] if self.keyed else <const int32_t*>NULL, True)
+        cdef const int32_t* places = &owners[0] if self.keyed else <const int32_t*>NULL
+        return self.model.vet_rows(rows, <const State**>&states[0], places, True)
 
     cdef inline Event* admit(self, Cell* cell, uint32_t cell_number, const double* x, double* odds) except NULL nogil:
         """Guess an event and queue it. The caller fills in its route and slot. `odds` may be NULL."""

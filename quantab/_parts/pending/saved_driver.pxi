@@ -1,6 +1,9 @@
 # A driver's cells and events in a snapshot. A subclass adds what it keeps in a route and beside a cell.
 
 cdef class SavedDriver(Driver):
+    def _refuse_if_interrupted(self):
+        self.lock.refuse_if_interrupted()
+
     cdef int write_route(self, ByteWriter writer, LabelWriter labels, const Event* event) except -1:
         raise NotImplementedError
 

@@ -29,7 +29,7 @@ def play_into_live(SavedLive live not None, X, events, labels, list classes not 
 
     `events` has the columns ids, key_codes, keys, times (NaN for none) and weights, and their distinct labels.
     `labels` has before (the row that each precedes, in order), ids, values, times and weights. All is checked before
-    anything changes, except what `may_refuse` tells of.
+    anything changes, except what `may_refuse` tells of. An interrupt leaves it with the rows so far.
     """
     live.check_attached()
     cdef const double[::1] times = events.times, weights = events.weights
@@ -73,6 +73,7 @@ def play_into_live(SavedLive live not None, X, events, labels, list classes not 
                 for token, probability in probabilities.items():
                     weighed_at[i, <Py_ssize_t>columns[token]] = probability
                 probabilities.clear()
+            live.lock.run_signal_handlers()
             if i % ROWS_BETWEEN_PAUSES == 0:
                 with nogil:
                     pass

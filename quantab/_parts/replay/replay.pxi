@@ -10,6 +10,7 @@ cdef class ReplayBase(SavedDriver):
     cdef bint in_order  # labels arrive in the order of their rows, so the buffer is the schedule
     cdef bint any_arrived, broken
     cdef int64_t next_due
+    cdef int64_t steps  # rows and labels so far, for pacing
     cdef Schedule schedule
     cdef Pages tallies  # by cell
     cdef int64_t tallies_end
@@ -70,6 +71,10 @@ cdef class ReplayBase(SavedDriver):
             self.tallies_end += 1
         return 0
 
+    cdef inline int64_t count_step(self) noexcept nogil:
+        self.steps += 1
+        return self.steps
+
     cdef inline int deliver(self, Event* event, int64_t number) except -1 nogil:
         cdef Cell* cell = self.cell_at(event.cell)
         cdef State* state = self.state_in(cell)
@@ -91,7 +96,7 @@ cdef class ReplayBase(SavedDriver):
         tally_add(tally, k, label)
         return 0
 
-    cdef inline int deliver_until(self, int64_t now) except -1 nogil:
+    cdef inline int deliver_until(self, int64_t now, Transaction change) except -1 nogil:
         cdef Event* event
         cdef int64_t number
         while self.in_order and self.next_due < self.buffer.end:
@@ -100,10 +105,12 @@ cdef class ReplayBase(SavedDriver):
                 if event.route.due.arrival > now:
                     break
                 self.deliver(event, self.next_due)
+                change.pace(self.count_step())
             self.next_due += 1
         while unlikely(self.schedule.size) and self.schedule.heap[0].time <= now:
             number = schedule_pop(&self.schedule)
             self.deliver(event_at(&self.buffer, number), number)
+            change.pace(self.count_step())
         return 0
 
     cdef void retire_settled(self) noexcept nogil:
@@ -134,15 +141,16 @@ cdef class ReplayBase(SavedDriver):
             self.let_go(event)
         return class_label(self.state_in(cell), guess).number if guess >= 0 else 0
 
-    cdef int run(self, History* history, Rows rows) except -1 nogil:
+    cdef int run(self, History* history, Rows rows, Transaction change) except -1 nogil:
         cdef Py_ssize_t i
         cdef bint can_sweep = self.in_order and history.X and not (
             history.times or history.odds or self.keyed or self.self_train or self.spec.observe or self.spec.refuses
         )
         for i in range(history.rows):
             if can_sweep and max(self.delay, history.unscored + COUNTING_LAG) <= i <= history.rows - self.delay:
-                return self.sweep(history, rows, i)
-            self.deliver_until(history.times[i] if history.times else self.buffer.end)
+                return self.sweep(history, rows, i, change)
+            change.pace(self.count_step())
+            self.deliver_until(history.times[i] if history.times else self.buffer.end, change)
             if unlikely(self.self_train or i % RETIRE_EVERY == 0):
                 self.retire_settled()
             history.guesses[i] = self.enqueue(history, rows, i)
@@ -152,7 +160,7 @@ cdef class ReplayBase(SavedDriver):
                 tally_score(tally, history.labels[history.truths[i]], &history.hits)
         return 0
 
-    cdef int sweep(self, History* history, Rows rows, Py_ssize_t row) except -1 nogil:
+    cdef int sweep(self, History* history, Rows rows, Py_ssize_t row, Transaction change) except -1 nogil:
         """Replay a chunk from `row` on without queueing. What is pending must be the `delay` rows before it."""
         cdef State* state = self.model_state
         cdef int64_t first_due = self.buffer.end + history.rows - row - self.delay
@@ -161,12 +169,15 @@ cdef class ReplayBase(SavedDriver):
         cdef int guess
         sweep_init(&sweep, state, history, row, self.delay, self.tally(1))
         while sweep.row < history.rows:
+            change.pace(self.steps + sweep.row)
+            sweep.stop = min(history.rows, change.pacer.next_glance - self.steps)
             fault = sweep_prepare(self.spec, state, &sweep)
             if fault:
                 with gil:
                     token = <object>history.labels[history.truths[sweep.row - self.delay]].token
                     self.model.fail(fault, state, NULL, state.classes, token)
             sweep_run(self.spec, state, &sweep)
+        self.steps += history.rows
         index_free(&self.buffer.index)
         buffer_init(&self.buffer, self.spec, False, False, first_due)
         self.next_due = first_due
@@ -204,7 +215,8 @@ cdef class ReplayBase(SavedDriver):
         history.X, counts = rows.values, self.model.read_weights(weights, rows.count)
         if counts is not None:
             history.weights = <const double*>cnp.PyArray_DATA(counts)
-        change = Transaction(self.model, rows.size if rows.count else self.width, "each row of X", rows.names)
+        width = rows.size if rows.count else self.width
+        cdef Transaction change = Transaction(self.model, width, "each row of X", rows.names, rows.count)
         with self.input.all_or_nothing(), change:
             self.broken = True
             if self.width != self.spec.features:
@@ -228,13 +240,13 @@ cdef class ReplayBase(SavedDriver):
             if weigh:
                 history.odds, history.weighed = odds, <double*>cnp.PyArray_DATA(weighed)
             with nogil:
-                self.run(&history, rows)
+                self.run(&history, rows, change)
                 if last:
-                    self.deliver_until(INT64_MAX)
+                    self.deliver_until(INT64_MAX, change)
                 self.retire_settled()
                 history_count_rest(&history)
             names = [None, *[label_value(label_at(&self.model.labels, n)) for n in range(1, history.columns)]]
-            self.broken = False
+        self.broken = False
         self.model.give_warning()
         return guesses, names, confusion, history.unscored, history.hits.majority, history.hits.last, weighed
 

@@ -9,7 +9,7 @@ cdef enum:
 
 cdef struct Sweep:
     History* history
-    Py_ssize_t row, delay
+    Py_ssize_t row, stop, delay
     Tally* tally
     int32_t class_of_code[MAX_CLASSES + 1]  # both are shifted by one, for the -1 of no label and of no guess
     int32_t number_of_class[MAX_CLASSES + 1]
@@ -47,12 +47,13 @@ ctypedef int (*Predict)(const Spec*, const State*, const double*, double*) noexc
 cdef inline void sweep_with(
     const Spec* spec, State* state, Sweep* sweep, Py_ssize_t features, Learn learn, Predict predict
 ) noexcept nogil:
-    """Go on to the end of the history, or to a label that has not been prepared. The copies stay in registers."""
+    """Go on to the row `stop`, or to a label that has not been prepared. The copies stay in registers."""
     cdef History history = sweep.history[0]
     cdef Tally tally = sweep.tally[0]
     cdef Py_ssize_t i = sweep.row, delay = sweep.delay, lag = i - history.unscored - history.counted
     cdef Py_ssize_t k, code, next_k = sweep.class_of_code[history.truths[i - delay] + 1]
-    while i < history.rows:
+    cdef Py_ssize_t stop = sweep.stop
+    while i < stop:
         k, next_k = next_k, sweep.class_of_code[history.truths[i + 1 - delay] + 1]  # a row ahead, to hide the loads
         if likely(k >= 0):
             learn(spec, state, history.X + (i - delay) * features, k)

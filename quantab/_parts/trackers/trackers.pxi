@@ -1,5 +1,9 @@
 # The public trackers: one mean, one quantile or a pair.
 
+cdef enum:
+    VALUES_BETWEEN_PAUSES = 1 << 21
+
+
 cdef class Tracker(Saved):
     cdef Lock lock
 
@@ -22,14 +26,22 @@ cdef class Tracker(Saved):
     def update_many(self, xs):
         """Take in numbers in order. If one is refused, none is taken."""
         cdef Matrix batch = Matrix(xs, "xs")
+        cdef Py_ssize_t start
         if not batch.count:
             return
         if batch.size != 1:
             raise ValueError(f"xs must be a flat sequence of numbers, got rows of {batch.size}")
         with self.lock:
             self.check_first(batch.values[0], 0)
-            with nogil:
-                self.step(batch.values, batch.count)
+            before = self._export().state
+            try:
+                for start in range(0, batch.count, <Py_ssize_t>VALUES_BETWEEN_PAUSES):
+                    with nogil:
+                        self.step(batch.values + start, min(batch.count - start, <Py_ssize_t>VALUES_BETWEEN_PAUSES))
+                    self.lock.run_signal_handlers()
+            except BaseException:
+                self._restore(before)
+                raise
 
 
 cdef class MeanTracker(Tracker):

@@ -45,6 +45,9 @@ cdef class AutoClassifier(Model):
         spec.note_is_sound = auto_note_is_sound
         return 0
 
+    cdef void state_replaced(self) noexcept:
+        self.cache.scratch = NULL
+
     @property
     def experts(self):
         """Each expert's accuracy on about the last 200 labels, best first. It counts the guesses made on arrival."""

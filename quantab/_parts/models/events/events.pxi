@@ -51,13 +51,13 @@ cdef class EventClassifier(Model):
 
     cdef int vet(self, const State* state, const Row* row, reading) except -1:
         cdef const Fields* fields = <const Fields*>row.values
-        cdef int j = events_conflict(events_of(state), fields) if state.head else -1
+        cdef int j = conflict_in(state, fields)
         if unlikely(j >= 0):
             raise text_for_quantity(names_read(reading)[(&fields.field[0] + j).place])
         return 0
 
     cdef int vet_rows(self, Rows rows, const State** states, const int32_t* owners, bint learning) except -1:
-        return check_kinds(rows, states, owners, learning) if self.state.head else 0
+        return check_kinds(rows, states, owners, learning)
 
     def explain(self, x):
         """Give, for each class, each field's share of its log odds, largest first, and the base under the key None.

@@ -1,4 +1,4 @@
-/* The network's kernels once more, for AVX2. Only this file may hold its instructions. */
+/* The steps once more, for AVX2. Only this file may hold its instructions. */
 
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(WIDTH)
 #define HAS_AVX2
@@ -7,8 +7,9 @@
 #ifdef HAS_AVX2
 #include <immintrin.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
-#define WIDTH 8
+#define UNITS_WIDTH 8
 #ifdef __clang__
 #pragma clang attribute push(__attribute__((target("avx2"))), apply_to = function)
 #else
@@ -17,7 +18,7 @@
 #endif
 #endif
 
-#include "events_kernels.h"
+#include "events_learning.h"
 
 #if defined(HAS_AVX2) && defined(__clang__)
 #pragma clang attribute pop
@@ -25,7 +26,4 @@
 #pragma GCC pop_options
 #endif
 
-const EventsKernels *events_avx2_kernels(void) {
-    static const EventsKernels kernels = {kernel_forward, kernel_backward};
-    return &kernels;
-}
+const Steps *events_avx2_steps(void) { return &STEPS; }

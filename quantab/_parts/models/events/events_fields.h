@@ -3,76 +3,93 @@
  * Reading changes nothing, so that predicting and observing give the same answer. Following comes after the answer. */
 #pragma once
 
+#include <stdlib.h>
+
 #include "events_linear.h"
 #include "events_ranks.h"
 
 enum {
-    RANKED_AFTER = 8,        /* sightings of a rare quantity; until then only its presence counts */
-    FAMILIAR_AFTER = 24,     /* sightings of any name; the wait keeps a young model small */
-    YARDSTICK_IDLE = 10000,  /* events without a yardstick before another quantity takes its place */
-    LOG_GAP_UNIT = 1024,
+    RANKED_AFTER = 8,       /* sightings of a rare quantity; until then only its presence counts */
+    FAMILIAR_AFTER = 24,    /* sightings of any name; the wait keeps a young model small */
+    SAMPLED_AFTER = 256,    /* sightings, after which the ranks follow only one event in SAMPLING */
+    SAMPLING = 8,
+    YARDSTICK_IDLE = 10000, /* events without a yardstick before another quantity takes its place */
+    GAP_UNIT = 512,         /* one doubling of a gap */
+    USUAL_WINDOW = 32,      /* sightings in a value's usual gap and sizes */
+};
+
+/* Divisors and bounds that bring each signal to a spread of about a half. */
+enum {
+    BURST_DIVISOR = 77,
+    UNUSUAL_DIVISOR = 256,
+    SCORE_DIVISOR = 200,
+    FOLD_DIVISOR = 256,
+    FOLD_MIDDLE = 3 * SCORE_UNIT / 4,
+    TAIL_DIVISOR = 128,
+    TAIL_START = 3 * SCORE_UNIT / 2,
 };
 
 static const float ABSENCE_WINDOW = 256;
-static const float GAP_WINDOW = 16;
-static const float USUAL_WINDOW = 32;
-static const float BURST_SCALE = 0.3f;
-static const float UNUSUAL_SCALE = 0.5f;
 
 KERNEL Name *find_name(const Events *model, uint64_t hash) {
     Name *name = table_find(&model->table[NAMES], name_key(tag_of(hash)));
     return name && name->hash == hash ? name : NULL;
 }
 
-KERNEL float log_gap(const Events *model, const Slot *slot) {
-    return float_log(1 + (float)(uint32_t)(clock_of(model) - slot->last));
+KERNEL int log_gap(const Events *model, const Slot *slot) {
+    return (log_bits(1 + (float)(clock_of(model) - slot->last)) - log_bits(1)) / ((1 << 23) / GAP_UNIT);
 }
 
 KERNEL void read_quantity(const Events *model, double x, Found *found, Entry *entry) {
-    const uint64_t key = name_key(entry->tag);
-    found->of.ranks = table_find(&model->table[RANKS], key);
-    if (found->of.ranks) entry->is.quantity.score = fixed16(SCORE_UNIT * ranks_score(found->of.ranks, x));
-    entry->is.quantity.absence = fixed16(SHARE_UNIT * (found->name ? found->name->absence : model->head.events > 0));
-    if (entry->tag & IS_FAMILIAR) found->shape = table_find(&model->table[SHAPES], key);
-    if (found->shape) entry->signal[0][SWING] = to_signal(shape_swing(found->shape, x));
+    const Quantity *quantity = found->quantity = table_find(&model->table[QUANTITIES], name_key(entry->tag));
+    entry->is.quantity.absence = (int16_t)(SHARE_UNIT * (found->name ? found->name->absence : model->head.events > 0));
+    if (!quantity) return;
+    const Place place = place_of(quantity, x);
+    const int score = ranks_score(quantity, place.share);
+    found->is_tied = place.is_tied;
+    found->swing = swing_of(quantity, x);
+    entry->is.quantity.score = (int16_t)score;
+    entry->signal[0][SCORE] = (int8_t)(score / SCORE_DIVISOR);
+    entry->signal[0][SWING] = (int8_t)(found->swing * SWING_UNIT);
+    entry->signal[0][FOLD] = (int8_t)((abs(score) - FOLD_MIDDLE) / FOLD_DIVISOR);
+    entry->signal[0][TAIL] = (int8_t)((score - held(score, TAIL_START)) / TAIL_DIVISOR);
 }
 
 /* `yardstick` holds the entries of the event's yardsticks, or NULL for one that it lacks. */
 KERNEL void describe_value(const Events *model, const Cell *home, const Entry *const *yardstick, int8_t *signal) {
-    const int uses = home ? home->slot.uses : 0;
-    signal[NOVELTY] = to_signal(1 / sqrtf(1 + (float)uses));
-    if (uses > 1) signal[BURST] = to_signal(BURST_SCALE * (log_gap(model, &home->slot) - home->log_gap * (1.0f / LOG_GAP_UNIT)));
-    for (int i = 0; uses && i < YARDSTICKS; i++)
+    const int uses = home ? (int)home->slot.uses : 0;
+    signal[NOVELTY] = (int8_t)(SIGNAL_UNIT / sqrtf((float)(1 + uses)));
+    if (!uses) return;
+    if (uses > 1) signal[BURST] = to_signal((log_gap(model, &home->slot) - home->log_gap) / BURST_DIVISOR);
+    for (int i = 0; i < YARDSTICKS; i++)
         if (yardstick[i])
-            signal[UNUSUAL + i] = to_signal(UNUSUAL_SCALE / SCORE_UNIT * (yardstick[i]->is.quantity.score - home->usual[i]));
+            signal[UNUSUAL + i] = to_signal((yardstick[i]->is.quantity.score - home->usual[i]) / UNUSUAL_DIVISOR);
 }
 
 /* Fills a zeroed note's entries, but for the signals that belong to classes. */
-static void fields_read(const Events *model, Found *found, const Fields *fields, Note *note, const Entry **yardstick) {
+KERNEL void fields_read(const Events *model, Found *found, const Fields *fields, Note *note, const Entry **yardstick) {
     int familiar = 0;
     for (int i = 0; i < YARDSTICKS; i++) yardstick[i] = NULL;
-    for (int j = 0; j < note->count; j++) {
+    EACH_ENTRY(entry, j, note) {
         const Field *field = &fields->field[j];
-        Entry *entry = note_entry(note, j);
-        Name *name = table_find(&model->table[NAMES], name_key(tag_of(field->name)));
+        const uint32_t bare_tag = tag_of(field->name);
+        Name *name = table_find(&model->table[NAMES], name_key(bare_tag));
         const int is_quantity = name ? name->is_quantity != 0 : !field->is_category;
         found[j] = (Found){.name = name};
         if ((name && name->hash != field->name) || (is_quantity && !(fabs(field->number) <= DBL_MAX))) continue;
-        entry->tag = tag_of(field->name) | (is_quantity ? IS_QUANTITY : 0);
-        if (name && name->slot.uses >= FAMILIAR_AFTER && familiar++ < MOST_FAMILIAR) entry->tag |= IS_FAMILIAR;
+        const int is_familiar = name && name->slot.uses >= FAMILIAR_AFTER && familiar++ < MOST_FAMILIAR;
+        const uint32_t tag = entry->tag = bare_tag | is_quantity * IS_QUANTITY | is_familiar * IS_FAMILIAR;
         if (is_quantity) {
             read_quantity(model, field->number, &found[j], entry);
             for (int i = 0; i < YARDSTICKS; i++)
-                if (model->head.yardstick[i] == tag_of(field->name)) yardstick[i] = entry;
+                if (model->head.yardstick[i] == bare_tag) yardstick[i] = entry;
         } else {
             entry->is.value = (uint32_t)(field->value ^ field->value >> 32);
-            found[j].of.home = table_find(&model->table[CELLS], class_key(value_key(entry->tag, entry->is.value), HOME));
+            found[j].home = table_find(&model->table[CELLS], class_key(value_key(tag, entry->is.value), HOME));
         }
     }
-    for (int j = 0; j < note->count; j++) {
-        Entry *entry = note_entry(note, j);
-        if ((entry->tag & TAG_FLAGS) == IS_FAMILIAR) describe_value(model, found[j].of.home, yardstick, entry->signal[0]);
-    }
+    EACH_ENTRY(entry, j, note)
+        if ((entry->tag & TAG_FLAGS) == IS_FAMILIAR) describe_value(model, found[j].home, yardstick, entry->signal[0]);
 }
 
 /* The record that reading found, unless an earlier field of this event has evicted it; or else a new one. */
@@ -87,10 +104,11 @@ KERNEL Name *follow_name(Events *model, Name *name, uint64_t hash, uint32_t tag)
         name->is_quantity = tag & IS_QUANTITY;
         name->absence = model->head.events > 0;
         name->prior = prior_of(name->is_quantity ? SLOPE_VARIANCE : VALUE_VARIANCE);
-    } else if (name->is_quantity) {
+    } else if (name->is_quantity && (name->absence > 0 || clock_of(model) - name->slot.last > 1)) {
         const float gap = float_max((float)(uint32_t)(clock_of(model) - name->slot.last), 1);
         const float lacking = (gap - 1) / (gap - 1 + ABSENCE_WINDOW);
-        name->absence = float_min(FLUSH((name->absence + lacking * (1 - name->absence)) * (1 - 1 / ABSENCE_WINDOW)), 1);
+        const float absence = (name->absence + lacking * (1 - name->absence)) * (1 - 1 / ABSENCE_WINDOW);
+        name->absence = absence > 1 / (2 * ABSENCE_WINDOW) ? absence : 0;
     }
     slot_use(&name->slot, clock_of(model));
     return name;
@@ -106,53 +124,56 @@ KERNEL void follow_yardsticks(Head *head, uint32_t tag, uint32_t now) {
     if (seat >= 0) head->yardstick[seat] = tag, head->yardstick_seen[seat] = now;
 }
 
-KERNEL void follow_quantity(Events *model, const Name *name, const Found *found, uint32_t tag, double x) {
-    const uint32_t now = clock_of(model);
+KERNEL void follow_quantity(Events *model, const Name *name, const Found *found, uint32_t tag, double x, int is_sampled) {
     if (name->slot.uses < RANKED_AFTER && name->slot.uses <= model->head.events / 2) return;
-    Ranks *ranks = still_or_new(model, RANKS, found->of.ranks, name_key(tag));
-    if (ranks) slot_use(&ranks->slot, now), ranks_follow(ranks, x);
-    Shape *shape = tag & IS_FAMILIAR ? still_or_new(model, SHAPES, found->shape, name_key(tag)) : NULL;
-    if (!shape) return;
-    if (!shape->slot.uses) {
-        shape->score_prior = prior_of(SCORE_VARIANCE);
-        shape->swing_prior = prior_of(SWING_VARIANCE);
-        shape->swing_slope_prior = prior_of(SWING_SLOPE_VARIANCE);
+    Quantity *quantity = still_or_new(model, QUANTITIES, found->quantity, name_key(tag));
+    if (!quantity) return;
+    if (!quantity->slot.uses) {
+        quantity->bend_prior = prior_of(BEND_VARIANCE);
+        quantity->swing_prior = prior_of(SWING_VARIANCE);
+    } else if (quantity->spread > 0) {
+        swing_follow(quantity, x, found->swing, found->is_tied);
     }
-    slot_use(&shape->slot, now);
-    shape_follow(shape, x);
-    follow_yardsticks(&model->head, tag & ~(uint32_t)TAG_FLAGS, now);
+    slot_use(&quantity->slot, clock_of(model));
+    if (!is_sampled && quantity->seen >= SAMPLED_AFTER) return;
+    ranks_follow(quantity, x);
+    if (tag & IS_FAMILIAR) follow_yardsticks(&model->head, tag & ~(uint32_t)TAG_FLAGS, clock_of(model));
 }
 
-KERNEL int16_t toward(int16_t mean, float x, float rate) { return fixed16(mean + rate * (x - mean)); }
+/* A running mean of `count` values, which fades once they are many. */
+KERNEL int16_t toward(int16_t mean, int x, int count) {
+    return (int16_t)(mean + (count < USUAL_WINDOW ? (x - mean) / count : (x - mean) / USUAL_WINDOW));
+}
 
 KERNEL void follow_value(Events *model, Cell *home, const Entry *entry, const Entry *const *yardstick) {
     if (!(home = still_or_new(model, CELLS, home, class_key(value_key(entry->tag, entry->is.value), HOME)))) return;
-    const float uses = home->slot.uses, rate = 1 / float_min(uses + 1, USUAL_WINDOW);
-    if (uses > 0) home->log_gap = toward(home->log_gap, LOG_GAP_UNIT * log_gap(model, &home->slot), 1 / float_min(uses, GAP_WINDOW));
+    const int uses = (int)home->slot.uses;
+    if (uses) home->log_gap = toward(home->log_gap, log_gap(model, &home->slot), uses);
     for (int i = 0; i < YARDSTICKS; i++)
-        if (yardstick[i]) home->usual[i] = toward(home->usual[i], yardstick[i]->is.quantity.score, rate);
+        if (yardstick[i]) home->usual[i] = toward(home->usual[i], yardstick[i]->is.quantity.score, uses + 1);
     slot_use(&home->slot, clock_of(model));
 }
 
-static void fields_follow(Events *model, const Found *found, const Fields *fields, const Note *note,
+KERNEL void fields_follow(Events *model, const Found *found, const Fields *fields, const Note *note,
                           const Entry *const *yardstick) {
-    for (int j = 0; j < note->count; j++) {
-        const Entry *entry = note_entry(note, j);
-        const Name *name = entry->tag ? follow_name(model, found[j].name, fields->field[j].name, entry->tag) : NULL;
+    const int is_sampled = draw(model->head.events, DRAW_SAMPLED) < UINT32_MAX / SAMPLING;
+    EACH_ENTRY(entry, j, note) {
+        const Field *field = &fields->field[j];
+        const Name *name = entry->tag ? follow_name(model, found[j].name, field->name, entry->tag) : NULL;
         if (!name) continue;
-        if (entry->tag & IS_QUANTITY) follow_quantity(model, name, &found[j], entry->tag, fields->field[j].number);
-        else follow_value(model, found[j].of.home, entry, yardstick);
+        if (entry->tag & IS_QUANTITY) follow_quantity(model, name, &found[j], entry->tag, field->number, is_sampled);
+        else follow_value(model, found[j].home, entry, yardstick);
     }
     model->head.events++;
 }
 
 /* Finds again, when a label comes, the records that hold the priors of a note's fields. */
-static void fields_recall(const Events *model, Found *found, const Note *note) {
-    int familiar = 0;
-    for (int j = 0; j < note->count; j++) {
-        const uint32_t tag = note_entry(note, j)->tag;
-        found[j] = (Found){.name = tag ? table_find(&model->table[NAMES], name_key(tag)) : NULL};
-        if ((tag & TAG_FLAGS) == (IS_QUANTITY | IS_FAMILIAR) && familiar++ < MOST_FAMILIAR)
-            found[j].shape = table_find(&model->table[SHAPES], name_key(tag));
+KERNEL void fields_recall(const Events *model, Found *found, const Note *note) {
+    EACH_ENTRY(entry, j, note) {
+        const uint64_t key = name_key(entry->tag);
+        const int has_curve = (entry->tag & TAG_FLAGS) == (IS_QUANTITY | IS_FAMILIAR);
+        found[j].name = table_find(&model->table[NAMES], key);
+        found[j].quantity = has_curve ? table_find(&model->table[QUANTITIES], key) : NULL;
+        found[j].home = NULL;
     }
 }

@@ -6,13 +6,12 @@
 static const struct {
     int size, page_bits, percent;
 } PLAN[TABLES] = {
-    [NAMES] = {sizeof(Name), 2, 12},  [RANKS] = {sizeof(Ranks), 0, 8},   [SHAPES] = {sizeof(Shape), 0, 2},
-    [CELLS] = {sizeof(Cell), 3, 42},  [CURVES] = {sizeof(Curve), 0, 8},  [BLOCKS] = {sizeof(Block), 0, 5},
-    [ROWS] = {sizeof(Row), 2, 5},
+    [NAMES] = {sizeof(Name), 2, 14},  [QUANTITIES] = {sizeof(Quantity), 0, 8}, [CELLS] = {sizeof(Cell), 2, 48},
+    [CURVES] = {sizeof(Curve), 0, 7}, [BLOCKS] = {sizeof(Block), 0, 3},        [ROWS] = {sizeof(Row), 2, 3},
 };
 
 enum {
-    MEMORIES_PERCENT = 18,
+    MEMORIES_PERCENT = 17,
     /* The model itself, its classes, the list of memories, and the rounding of large arrays to whole pages. */
     FIXED_BYTES = 4096 + 2 * EVENTS_MOST_CLASSES * sizeof(Class) + MOST_MEMORIES * 8 + 16 * 4096,
 };
@@ -47,7 +46,7 @@ static int copy_parts(Events *copy, const Events *model) {
     copy->head = model->head;
     for (int t = 0; t < TABLES; t++) {
         for (uint32_t i = 0; i < model->table[t].count; i++)
-            if (!events_table_append(&copy->table[t], table_at(&model->table[t], i))) return 0;
+            if (!events_table_append(&copy->table[t], saved_part(&model->table[t], i))) return 0;
         events_table_link(&copy->table[t]);
         copy->table[t].hand = model->table[t].hand;
     }

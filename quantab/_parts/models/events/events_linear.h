@@ -5,6 +5,7 @@
  * field can learn its own prior variance: that of an id or of noise shrinks until the field is ignored. */
 #pragma once
 
+#include "events_ranks.h"
 #include "events_scratch.h"
 
 static const float DRIFT0 = 1e-8f;
@@ -16,9 +17,8 @@ static const float BIAS_VARIANCE = 1;
 static const float VALUE_VARIANCE = 0.2f;
 static const float PRESENCE_VARIANCE = 0.2f;
 static const float SLOPE_VARIANCE = 0.1f;
-static const float SCORE_VARIANCE = 0.03f;
+static const float BEND_VARIANCE = 0.03f;
 static const float SWING_VARIANCE = 0.003f;
-static const float SWING_SLOPE_VARIANCE = 0.003f;
 
 static const float PRIOR_RATE = 0.15f;
 static const float PRIOR_CALM = 0.1f;
@@ -33,8 +33,8 @@ static const float WEIGHT_SCALE = 2;
 static const float FAST_SCALE = 1;
 static const float LATEST_SCALE = 3;
 static const float LATELY_SCALE = 5;
-static const float RARITY = 0.25f;
-static const float OFFSET = 1;
+static const float PRIOR_EFFORT = 2;
+static const float NEGLIGIBLE = 0.1f;
 
 enum { RESIDUAL_UNIT = 16384, SLOPE = 0, PRESENCE = 1 };
 
@@ -52,7 +52,7 @@ typedef struct {
 KERNEL Belief belief_of(const Weight *weight, const Prior *prior, uint32_t age, int l) {
     const float DRIFT[PACES] = {DRIFT0, DRIFT1, DRIFT2, DRIFT3};
     const Vector precision = AT(weight->precision, l);
-    const Vector fading = 1.0f + AT(DRIFT, l) * (float)(uint32_t)(age - weight->stamp) * precision;
+    const Vector fading = 1.0f + AT(DRIFT, l) * (float)(int32_t)((age - weight->stamp) & INT32_MAX) * precision;
     const Vector share = 1.0f / (precision + fading * AT(prior->precision, l));
     return (Belief){AT(weight->pull, l) * share, fading * share, fading};
 }
@@ -60,118 +60,114 @@ KERNEL Belief belief_of(const Weight *weight, const Prior *prior, uint32_t age, 
 /* Stands in for a weight that has no record. It is never written. */
 static const Weight BLANK;
 
-/* `grown` is the model when records may be made, and otherwise NULL. */
-KERNEL void *reach(const Events *model, Events *grown, int table, uint64_t key) {
-    if (!grown) return table_find(&model->table[table], key);
-    Slot *slot = table_obtain(&grown->table[table], key, clock_of(model));
-    if (slot) slot_use(slot, clock_of(model));
-    return slot;
+/* The sum of one class's terms, and if `term` is not NULL a list of them. */
+typedef struct {
+    Vector mean[PACES / WIDTH], variance[PACES / WIDTH];
+    Term *term;
+    uint32_t age;
+    int is_listed;
+} Sum;
+
+KERNEL void add_term(Sum *sum, const Weight *weight, const Prior *prior, float x, int field) {
+    EACH(l, PACES) {
+        const Belief belief = belief_of(weight, prior, sum->age, l);
+        sum->mean[l / WIDTH] += belief.mean * x;
+        sum->variance[l / WIDTH] += belief.variance * (x * x);
+    }
+    if (sum->is_listed) *sum->term++ = (Term){(Weight *)weight, (Prior *)prior, x, field};
 }
 
-KERNEL Term cell_term(Cell *cell, const Prior *prior, float x, int field) {
-    return (Term){cell ? &cell->weight : (Weight *)&BLANK, (Prior *)prior, x, field};
+KERNEL const Weight *weight_in(const Cell *cell) { return cell ? &cell->weight : &BLANK; }
+
+KERNEL uint64_t cell_key(const Entry *entry, uint32_t value, uint32_t serial) {
+    return class_key(value_key(entry->tag, value), serial);
 }
 
-/* Shares x, from -limit to limit, between the two nearest of evenly spaced weights. */
-KERNEL Term *bend_terms(Term *term, Weight *weights, int bends, Prior *prior, float x, float limit, int field) {
-    const float along = between((x + limit) * ((bends - 1) / (2 * limit)), 0, bends - 1.001f);
+KERNEL void add_quantity(const Events *model, Events *grown, Sum *sum, const Entry *entry, const Found *found,
+                         uint32_t serial, int j, int is_familiar) {
+    const float score = entry->is.quantity.score * (1.0f / SCORE_UNIT);
+    if (entry->is.quantity.absence > LEAST_ABSENCE * SHARE_UNIT) {
+        const Cell *cell = reach(model, grown, CELLS, cell_key(entry, PRESENCE, serial));
+        add_term(sum, weight_in(cell), &model->head.presence_prior, entry->is.quantity.absence * (1.0f / SHARE_UNIT), j);
+    }
+    Curve *curve = is_familiar ? reach(model, grown, CURVES, class_key(name_key(entry->tag), serial)) : NULL;
+    if (!curve) {
+        if (score != 0)
+            add_term(sum, weight_in(reach(model, grown, CELLS, cell_key(entry, SLOPE, serial))), &found->name->prior, score, j);
+        return;
+    }
+    if (grown && curve->slot.uses == 1)
+        curve->slope = *weight_in(table_find(&model->table[CELLS], cell_key(entry, SLOPE, serial)));
+    /* The score is shared between the two nearest of evenly spaced bends. */
+    const float along = between((score + MOST_SCORE) * ((BENDS - 1) / (2.0f * MOST_SCORE)), 0, BENDS - 1.001f);
     const int i = (int)along;
-    *term++ = (Term){&weights[i], prior, 1 - (along - (float)i), field};
-    if (along > (float)i) *term++ = (Term){&weights[i + 1], prior, along - (float)i, field};
-    return term;
+    add_term(sum, &curve->bend[i], &found->quantity->bend_prior, 1 - (along - (float)i), j);
+    add_term(sum, &curve->bend[i + 1], &found->quantity->bend_prior, along - (float)i, j);
+    add_term(sum, &curve->slope, &found->name->prior, score, j);
+    add_term(sum, &curve->swing, &found->quantity->swing_prior, entry->signal[0][SWING] * (1.0f / SWING_UNIT), j);
 }
 
-/* Lists the terms of one class. */
-KERNEL void linear_gather(const Events *model, Events *grown, Scratch *scratch, const Note *note, uint32_t serial) {
-    Term *term = scratch->term;
-    *term++ = cell_term(reach(model, grown, CELLS, class_key(0, serial)), &model->head.bias_prior, 1, NO_FIELD);
-    for (int j = 0; j < note->count; j++) {
-        const Entry *entry = note_entry(note, j);
+/* What the network is told of a category value and a class. */
+KERNEL void describe_cell(const Cell *cell, const Prior *prior, uint32_t age, float gain, int8_t *signal) {
+    float mean[PACES];
+    EACH(l, PACES) AT(mean, l) = belief_of(&cell->weight, prior, age, l).mean;
+    const float x[SIGNALS] = {mean[0], mean[2], cell->latest, cell->lately};
+    const float scale[SIGNALS] = {WEIGHT_SCALE, FAST_SCALE, LATEST_SCALE * gain, LATELY_SCALE * gain};
+    int32_t whole[SIGNALS];
+    EACH(i, SIGNALS) INTEGERS_AT(whole, i) = truncated(clipped(AT(x, i) * (AT(scale, i) * (float)SIGNAL_UNIT), everywhere(INT8_MAX)));
+    for (int i = 0; i < SIGNALS; i++) signal[i] = (int8_t)whole[i];
+}
+
+/* Sets the tally of class k: its terms are added to its rate, and drawn toward that as far as they are in doubt.
+ * If `terms` is not NULL it gets their list. If `head` is not negative the note gets that verdict's signals. */
+KERNEL void linear_sum(const Events *model, Events *grown, Scratch *scratch, const Note *note, int k, Term *terms,
+                       int is_listed, int head) {
+    Tally *tally = &scratch->tally[k];
+    const uint32_t serial = model->class[k].serial;
+    Sum sum = {.term = terms, .age = model->head.age, .is_listed = is_listed};
+    int curves = 0;
+    /* A rare class's residuals are small, but say no less. */
+    const float gain = 1 / (RESIDUAL_UNIT * sqrtf(sqrtf(4 * tally->rate * (1 - tally->rate) + 1e-3f)));
+    add_term(&sum, weight_in(reach(model, grown, CELLS, class_key(0, serial))), &model->head.bias_prior, 1, NO_FIELD);
+    EACH_ENTRY(entry, j, note) {
         const Found *found = &scratch->found[j];
         if (!found->name || !entry->tag) continue;
-        if (!(entry->tag & IS_QUANTITY)) {
-            const uint64_t key = class_key(value_key(entry->tag, entry->is.value), serial);
-            /* A home cell counts events, not labels. */
-            Cell *cell = serial != HOME ? reach(model, grown, CELLS, key)
-                         : grown        ? table_obtain(&grown->table[CELLS], key, clock_of(model))
-                                        : table_find(&model->table[CELLS], key);
-            *term++ = cell_term(cell, &found->name->prior, 1, j);
+        if (entry->tag & IS_QUANTITY) {
+            const int is_familiar = entry->tag & IS_FAMILIAR && found->quantity && curves++ < MOST_FAMILIAR;
+            add_quantity(model, grown, &sum, entry, found, serial, j, is_familiar);
             continue;
         }
-        const float score = entry->is.quantity.score * (1.0f / SCORE_UNIT);
-        const float absence = entry->is.quantity.absence * (1.0f / SHARE_UNIT);
-        if (score != 0) {
-            Cell *cell = reach(model, grown, CELLS, class_key(value_key(entry->tag, SLOPE), serial));
-            *term++ = cell_term(cell, &found->name->prior, score, j);
-        }
-        if (absence > LEAST_ABSENCE) {
-            Cell *cell = reach(model, grown, CELLS, class_key(value_key(entry->tag, PRESENCE), serial));
-            *term++ = cell_term(cell, &model->head.presence_prior, absence, j);
-        }
-        Shape *shape = found->shape;
-        Curve *curve = shape ? reach(model, grown, CURVES, class_key(name_key(entry->tag), serial)) : NULL;
-        if (!curve) continue;
-        const float swing = entry->signal[0][SWING] * (1.0f / SIGNAL_UNIT);
-        term = bend_terms(term, curve->score, SCORE_BENDS, &shape->score_prior, score, 4, j);
-        if (SWING_VARIANCE > 0.00011f) term = bend_terms(term, curve->swing, SWING_BENDS, &shape->swing_prior, swing, 2, j);
-        if (SWING_SLOPE_VARIANCE > 0.00011f) *term++ = (Term){&curve->swing_slope, &shape->swing_slope_prior, swing, j};
+        const uint64_t key = cell_key(entry, entry->is.value, serial);
+        /* A home cell counts events, not labels. */
+        const Cell *cell = serial != HOME ? reach(model, grown, CELLS, key)
+                           : grown        ? table_obtain(&grown->table[CELLS], key, clock_of(model))
+                           : found->home  ? found->home
+                                          : table_find(&model->table[CELLS], key);
+        add_term(&sum, weight_in(cell), &found->name->prior, 1, j);
+        if (head >= 0 && cell) describe_cell(cell, &found->name->prior, sum.age, gain, entry->signal[1 + head]);
     }
-    scratch->terms = (int)(term - scratch->term);
-}
-
-/* Sums the listed terms onto the class's rate, and draws the sum toward that as far as the weights are in doubt. */
-KERNEL void linear_sum(const Events *model, const Scratch *scratch, Tally *tally) {
+    tally->terms = terms, tally->terms_end = sum.term;
     EACH(l, PACES) {
-        Vector mean = everywhere(0), variance = mean;
-        for (const Term *term = scratch->term; term < scratch->term + scratch->terms; term++) {
-            const Belief belief = belief_of(term->weight, term->prior, model->head.age, l);
-            mean += belief.mean * term->x;
-            variance += belief.variance * (term->x * term->x);
-        }
-        AT(tally->odds, l) = mean;
-        AT(tally->variance, l) = variance;
+        const Vector damping = 1.0f / root(1.0f + DOUBT * sum.variance[l / WIDTH]);
+        AT(tally->variance, l) = sum.variance[l / WIDTH];
+        AT(tally->damping, l) = damping;
+        AT(tally->odds, l) = clipped(sum.mean[l / WIDTH] * damping + tally->odds[RATES], everywhere(MOST_ODDS));
     }
-    for (int l = 0; l < PACES; l++) tally->damping[l] = 1 / sqrtf(1 + DOUBT * tally->variance[l]);
-    EACH(l, PACES)
-        AT(tally->odds, l) = clipped(OFFSET == 2 ? (AT(tally->odds, l) + tally->odds[RATES]) * AT(tally->damping, l) : AT(tally->odds, l) * AT(tally->damping, l) + OFFSET * tally->odds[RATES], everywhere(MOST_ODDS));
 }
 
-static void linear_score(const Events *model, Scratch *scratch, const Note *note, int classes) {
-    for (int k = !is_plural(model, classes); k < classes; k++) {
-        linear_gather(model, NULL, scratch, note, model->class[k].serial);
-        linear_sum(model, scratch, &scratch->tally[k]);
-    }
+static void linear_score(const Events *model, Scratch *scratch, const Note *note, int k, int head) {
+    linear_sum(model, NULL, scratch, note, k, NULL, 0, head);
+}
+
+static void linear_list(const Events *model, Scratch *scratch, const Note *note, int k) {
+    linear_sum(model, NULL, scratch, note, k, scratch->term, 1, -1);
+}
+
+static void linear_grow(Events *model, Scratch *scratch, const Note *note, int k, Term *terms) {
+    linear_sum(model, model, scratch, note, k, terms, 1, -1);
 }
 
 KERNEL Cell *cell_of_weight(Weight *weight) { return (Cell *)((char *)weight - offsetof(Cell, weight)); }
-
-/* Writes into the note what is known of each category value and the class of one verdict. */
-static void linear_describe(const Events *model, const Scratch *scratch, Note *note, int head, float rate) {
-    const uint32_t serial = note_verdicts(note)[head].serial;
-    /* A rare class's residuals are small, but say no less. */
-    const float gain = float_exp2(-RARITY * float_log2(4 * rate * (1 - rate) + 1e-3f)) / RESIDUAL_UNIT;
-    for (int j = 0; j < note->count; j++) {
-        Entry *entry = note_entry(note, j);
-        if ((entry->tag & TAG_FLAGS) != IS_FAMILIAR) continue;
-        const uint64_t key = class_key(value_key(entry->tag, entry->is.value), serial);
-        const Cell *cell = serial == HOME ? scratch->found[j].of.home : table_find(&model->table[CELLS], key);
-        if (!cell) continue;
-        float mean[PACES];
-        EACH(l, PACES) AT(mean, l) = belief_of(&cell->weight, &scratch->found[j].name->prior, model->head.age, l).mean;
-        int8_t *signal = entry->signal[1 + head];
-        signal[SLOW_WEIGHT] = to_signal(WEIGHT_SCALE * mean[0]);
-        signal[FAST_WEIGHT] = to_signal(FAST_SCALE * mean[2]);
-        signal[LATEST] = to_signal(LATEST_SCALE * gain * cell->latest);
-        signal[LATELY] = to_signal(LATELY_SCALE * gain * cell->lately);
-    }
-}
-
-KERNEL Vector root(Vector x) {
-    float lane[WIDTH];
-    AT(lane, 0) = x;
-    for (int l = 0; l < WIDTH; l++) lane[l] = sqrtf(lane[l]);
-    return AT(lane, 0);
-}
 
 /* A step along the gradient of the likelihood by the logarithm of the prior's variance. */
 KERNEL void prior_learn(Prior *prior, Vector gradient, int l) {
@@ -182,43 +178,61 @@ KERNEL void prior_learn(Prior *prior, Vector gradient, int l) {
     AT(prior->precision, l) = smaller(larger(precision, everywhere(LEAST_PRIOR_PRECISION)), everywhere(MOST_PRIOR_PRECISION));
 }
 
-/* One Newton step on the listed terms of class k. */
-KERNEL void linear_step(Events *model, const Scratch *scratch, const Tally *tally, Lesson lesson, int k) {
-    const uint32_t age = model->head.age;
-    const Term *end = scratch->term + scratch->terms;
-    const float is_graded = lesson.undone < 0;
-    EACH(l, PACES) {
-        const Vector chance = AT(tally->chance, l), total = AT(tally->variance, l);
-        const Vector curvature = lesson.weight * chance * (1.0f - chance);
-        const Vector gradient = lesson.weight * (residual(lesson, k, 0) - is_graded * chance);
-        const Vector gain = clipped(gradient / (1.0f + curvature * total), MOST_STEP / (total * AT(tally->damping, l)));
-        for (const Term *term = scratch->term; term < end; term++) {
-            Weight *weight = term->weight;
-            if (weight == &BLANK) continue;
-            const Belief belief = belief_of(weight, term->prior, age, l);
-            const Vector prior = AT(term->prior->precision, l), move = belief.variance * term->x * gain;
+/* One Newton step on the listed terms of class k. With `boost` above 0 the priors learn too, by so many steps. */
+KERNEL void weights_learn(const Tally *tally, const float *gains, const float *curvatures, uint32_t age, float boost) {
+    for (const Term *term = tally->terms, *end = tally->terms_end; term < end; term++) {
+        Weight *weight = term->weight;
+        Prior *prior = term->prior;
+        const float x = term->x;
+        if (weight == &BLANK) continue;
+        EACH(l, PACES) {
+            const Belief belief = belief_of(weight, prior, age, l);
+            const Vector tightness = AT(prior->precision, l), reach = belief.variance * x;
+            const Vector move = reach * AT(gains, l), curvature = AT(curvatures, l);
             /* The doubt of the other terms is noise to this one. */
-            const Vector noise = 1.0f + curvature * larger(total - belief.variance * (term->x * term->x), everywhere(0));
-            const Vector added = curvature * (is_graded * term->x * term->x);
-            const Vector precision = smaller((AT(weight->precision, l) * noise + added * belief.fading) / (noise * belief.fading), everywhere(MOST_PRECISION));
-            const Vector mean = FLUSH(clipped(belief.mean + move, everywhere(MOST_ODDS)));
+            const Vector noise = 1.0f + curvature * larger(AT(tally->variance, l) - reach * x, everywhere(0));
+            const Vector kept = AT(weight->precision, l) * noise + curvature * (x * x) * belief.fading;
+            const Vector precision = smaller(kept / (noise * belief.fading), everywhere(MOST_PRECISION));
             AT(weight->precision, l) = precision;
-            AT(weight->pull, l) = mean * (precision + prior);
-            if (l + WIDTH == PACES) weight->stamp = age;
-            if (term->field != NO_FIELD) prior_learn(term->prior, clipped(move * belief.mean * prior, everywhere(MOST_ODDS)), l);
+            AT(weight->pull, l) = FLUSH(clipped(belief.mean + move, everywhere(MOST_ODDS))) * (precision + tightness);
+            if (boost > 0 && term->field != NO_FIELD)
+                prior_learn(prior, clipped(boost * move * belief.mean * tightness, everywhere(MOST_ODDS)), l);
         }
+        weight->stamp = age;
     }
 }
 
-KERNEL void residuals_learn(const Scratch *scratch, const Note *note, const Tally *tally, Lesson lesson, int k) {
-    const float weight = float_min(lesson.weight, 1 / LATEST_RATE), fade = lesson.undone < 0 ? weight : 0;
-    const float surprise = RESIDUAL_UNIT * weight * residual(lesson, k, tally->chance[0]);
-    for (const Term *term = scratch->term + 1; term < scratch->term + scratch->terms; term++) {
-        if (term->weight == &BLANK || note_entry(note, term->field)->tag & IS_QUANTITY) continue;
+KERNEL void residuals_learn(const Note *note, const Tally *tally, float weight, float error) {
+    const float rate = float_min(weight, 1 / LATEST_RATE), target = RESIDUAL_UNIT * error;
+    const Note header = *note;
+    const char *entries = (const char *)note_entry(note, 0);
+    for (const Term *term = tally->terms + 1; term < tally->terms_end; term++) {
+        const Entry *entry = (const Entry *)(entries + term->field * entry_bytes(header.heads));
+        if (entry->tag & IS_QUANTITY || term->weight == &BLANK) continue;
         Cell *cell = cell_of_weight(term->weight);
-        cell->latest = fixed16(cell->latest + LATEST_RATE * (surprise - fade * cell->latest));
-        cell->lately = fixed16(cell->lately + LATELY_RATE * (surprise - fade * cell->lately));
+        cell->latest = (int16_t)(cell->latest + LATEST_RATE * rate * (target - cell->latest));
+        cell->lately = (int16_t)(cell->lately + LATELY_RATE * rate * (target - cell->lately));
     }
+}
+
+KERNEL void linear_step(Events *model, const Note *note, const Tally *tallies, Lesson lesson, int k) {
+    const Tally tally = tallies[k];
+    const float *presumed = tallies[lesson.k].chance;
+    float gain[PACES], curvature[PACES];
+    EACH(l, PACES) {
+        Vector weight = everywhere(lesson.weight);
+        if (lesson.is_presumed) weight *= AT(presumed, l);
+        const Vector chance = AT(tally.chance, l), total = AT(tally.variance, l);
+        AT(curvature, l) = weight * chance * (1.0f - chance);
+        AT(gain, l) = clipped(weight * ((float)(k == lesson.k) - chance) / (1.0f + AT(curvature, l) * total),
+                              MOST_STEP / (total * AT(tally.damping, l)));
+    }
+    /* Priors move slowly, so they learn from a sample of the lessons, chosen by surprise. */
+    const float error = residual(lesson, k, tally.chance[0]), weight = weight_at(lesson, presumed[0]);
+    const float effort = float_min(PRIOR_EFFORT * weight * fabsf(error), 1);
+    if (happens(effort, model->head.lessons, DRAW_PRIORS)) weights_learn(&tally, gain, curvature, model->head.age, 1 / effort);
+    else weights_learn(&tally, gain, curvature, model->head.age, 0);
+    residuals_learn(note, &tally, weight, error);
 }
 
 KERNEL void linear_chances(Tally *tally, int classes) {
@@ -231,31 +245,31 @@ KERNEL void linear_chances(Tally *tally, int classes) {
 }
 
 static void linear_learn(Events *model, Scratch *scratch, const Note *note, int classes, Lesson lesson) {
-    const int plural = is_plural(model, classes);
-    if (plural) {
-        linear_score(model, scratch, note, classes);
-    } else {
-        linear_gather(model, model, scratch, note, HOME);
-        linear_sum(model, scratch, &scratch->tally[1]);
+    const int first = !is_plural(model, classes), most_terms = 1 + 2 * note->count + 3 * MOST_FAMILIAR;
+    const int all_fit = classes <= MOST_HEADS && (classes - first) * most_terms <= MOST_TERMS;
+    Tally *tally = scratch->tally;
+    for (int k = first; k < classes; k++) {
+        if (all_fit) linear_grow(model, scratch, note, k, k > first ? (Term *)tally[k - 1].terms_end : scratch->term);
+        else linear_score(model, scratch, note, k, -1);
     }
-    linear_chances(scratch->tally, classes);
-    for (int k = !plural; k < classes; k++) {
-        const Tally *tally = &scratch->tally[k];
-        if (plural) {
-            /* Of many classes, those that were rightly thought unlikely get no new records. */
-            const int matters = classes <= MOST_HEADS || fabsf(residual(lesson, k, tally->chance[1])) > LEAST_CHANCE;
-            linear_gather(model, matters ? model : NULL, scratch, note, model->class[k].serial);
+    linear_chances(tally, classes);
+    for (int k = first; k < classes; k++) {
+        if (!all_fit) {
+            /* Of many classes, those that were rightly thought unlikely get no new records, or no step at all. */
+            const float error = fabsf(residual(lesson, k, tally[k].chance[1]));
+            if (error > LEAST_CHANCE) linear_grow(model, scratch, note, k, scratch->term);
+            else if (error * (float)classes > NEGLIGIBLE) linear_list(model, scratch, note, k);
+            else continue;
         }
-        linear_step(model, scratch, tally, lesson, k);
-        residuals_learn(scratch, note, tally, lesson, k);
+        linear_step(model, note, tally, lesson, k);
     }
 }
 
 /* Adds each field's part in the log odds of class k, where `trust` is the weight of each pace. */
 static void linear_explain(const Events *model, Scratch *scratch, const Note *note, int k, const float *trust,
                            double *shares) {
-    linear_gather(model, NULL, scratch, note, model->class[k].serial);
-    for (const Term *term = scratch->term + 1; term < scratch->term + scratch->terms; term++) {
+    linear_list(model, scratch, note, k);
+    for (const Term *term = scratch->term + 1; term < scratch->tally[k].terms_end; term++) {
         float mean[PACES];
         EACH(l, PACES) AT(mean, l) = belief_of(term->weight, term->prior, model->head.age, l).mean;
         for (int l = 0; l < PACES; l++) shares[term->field] += trust[l] * scratch->tally[k].damping[l] * mean[l] * term->x;

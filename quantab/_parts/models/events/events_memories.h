@@ -6,8 +6,6 @@
 
 #include "events_state.h"
 
-enum { DRAW_FORGOTTEN, DRAW_RECALLED, DRAW_KEPT };
-
 KERNEL int64_t memory_bytes(int64_t note_size) { return heap_bytes(sizeof(Memory) + note_size); }
 
 KERNEL uint32_t pick(const Memories *memories, uint32_t chance) {

@@ -8,17 +8,22 @@
 
 static const float FIRST_NET_WEIGHT = 0.3f;
 static const float MIXER_VARIANCE = 0.01f;
-static const float RATES_FREEDOM = 1;
 static const float MIXER_DRIFT = 3e-8f;
 
 /* The covariance of the weights when each expert's varies alike and their sum is fixed. */
-KERNEL float mixer_spread(int e, int f) { return (float)(e == f) - 1 / (RATES + RATES_FREEDOM); }
+#define OWN (1 - 1.0f / EXPERTS)
+#define OTHER (-1.0f / EXPERTS)
+static const float SPREAD[RATES][LANES] = {{OWN, OTHER, OTHER, OTHER, OTHER},
+                                           {OTHER, OWN, OTHER, OTHER, OTHER},
+                                           {OTHER, OTHER, OWN, OTHER, OTHER},
+                                           {OTHER, OTHER, OTHER, OWN, OTHER},
+                                           {OTHER, OTHER, OTHER, OTHER, OWN}};
 
-static Mixer mixer_new(void) {
-    Mixer mixer;
+static inline Mixer mixer_new(void) {
+    Mixer mixer = {{0}, {{0}}};
     for (int e = 0; e < RATES; e++) {
         mixer.weight[e] = e == NET ? FIRST_NET_WEIGHT : (1 - FIRST_NET_WEIGHT) / PACES;
-        for (int f = 0; f < RATES; f++) mixer.covariance[e][f] = MIXER_VARIANCE * mixer_spread(e, f);
+        for (int f = 0; f < RATES; f++) mixer.covariance[e][f] = MIXER_VARIANCE * SPREAD[e][f];
     }
     return mixer;
 }
@@ -42,11 +47,11 @@ KERNEL int unpack_verdicts(const Note *note, Tally *tally, uint32_t *serial) {
 }
 
 /* Learns from the choice among the note's classes, if the label is one of them. */
-static void mixer_learn(Mixer *mixer, const Note *note, uint32_t label, float weight) {
+static void mixer_learn(Mixer *mixer, const Note *note, uint32_t label, Lesson lesson) {
     Tally tally[MOST_HEADS];
     uint32_t serial[MOST_HEADS];
     const int count = unpack_verdicts(note, tally, serial);
-    Lesson lesson = {-1, -1, weight};
+    lesson.k = -1;
     for (int i = 0; i < count; i++) {
         tally[i].mixed = mixer_odds(mixer, tally[i].odds);
         if (serial[i] == label) lesson.k = i;
@@ -54,22 +59,25 @@ static void mixer_learn(Mixer *mixer, const Note *note, uint32_t label, float we
     if (lesson.k < 0) return;
     softmax(tally, count);
 
-    float gradient[RATES] = {0}, gain[RATES] = {0}, spread = 0;
+    const float weight = weight_at(lesson, tally[lesson.k].mixed);
+    float gradient[LANES] = {0}, gain[LANES] = {0}, spread[LANES];
     for (int i = 0; i < count; i++)
         for (int e = 0; e < RATES; e++)
             gradient[e] += residual(lesson, i, tally[i].mixed) * (tally[i].odds[e] - tally[i].odds[RATES]);
-    for (int e = 0; e < RATES; e++) {
-        for (int f = 0; f < RATES; f++) gain[e] += mixer->covariance[e][f] * gradient[f];
-        gain[e] = FLUSH(gain[e]);
-        spread += gain[e] * gradient[e];
+    EACH(f, LANES) {
+        for (int e = 0; e < RATES; e++) AT(gain, f) += AT(mixer->covariance[e], f) * gradient[e];
+        AT(gain, f) = FLUSH(AT(gain, f));
+        AT(spread, f) = AT(gain, f) * AT(gradient, f);
     }
-    const float rate = weight / (1 + weight * float_max(spread, 0));
-    for (int e = 0; e < RATES; e++) {
-        mixer->weight[e] = float_clip(mixer->weight[e] + rate * gain[e], MOST_MIXER);
-        for (int f = 0; f < RATES; f++) {
+    const float rate = weight / (1 + weight * float_max(sum_lanes(spread), 0));
+    const Vector most = everywhere(MOST_MIXER);
+    EACH(f, LANES) {
+        AT(mixer->weight, f) = clipped(AT(mixer->weight, f) + rate * AT(gain, f), most);
+        for (int e = 0; e < RATES; e++) {
             /* Doubt returns toward its first size and no further, however long the experts agree. */
-            const float drift = MIXER_DRIFT * (mixer_spread(e, f) - mixer->covariance[e][f] / MIXER_VARIANCE);
-            mixer->covariance[e][f] = float_clip(mixer->covariance[e][f] - rate * (gain[e] * gain[f]) + drift, MOST_MIXER);
+            const Vector covariance = AT(mixer->covariance[e], f);
+            const Vector drift = MIXER_DRIFT * (AT(SPREAD[e], f) - covariance * (1 / MIXER_VARIANCE));
+            AT(mixer->covariance[e], f) = clipped(covariance + (drift - rate * (gain[e] * AT(gain, f))), most);
         }
     }
 }

@@ -5,8 +5,7 @@
  * row for each common category value. Each field owns its weights, so one that is absent costs nothing. */
 #pragma once
 
-#include "events_kernels.h"
-#include "events_linear.h"
+#include "events_scratch.h"
 
 enum { NET_WAKES = 32 }; /* lessons; the wait keeps a young model small */
 
@@ -21,25 +20,39 @@ static const float USUAL_FIELDS = 32;
 static const float HALF_TRUSTED = 200;
 static const float MOST_PRACTICE = 1e6f;
 static const float LEAST_GRADIENT = 1e-4f;
-static const float SCORE_SCALE = 0.6f;
-static const float SWING_SCALE = 0.4f;
-static const float FOLD_SCALE = 0.5f;
-static const float TAIL_SCALE = 1;
+static const float LEAK = 0.1f;
+static const float BLOCK_RATE = 0.05f;
+static const float ROW_RATE = 0.02f;
+static const float NET_FADE = 1e-4f;
 
-static const EventsKernels BASELINE_KERNELS = {kernel_forward, kernel_backward};
-static const EventsKernels *kernels = &BASELINE_KERNELS;
+/* Hidden units side by side. Nothing is added across them, so every width gives the same bits. */
+#ifdef UNITS_WIDTH
+typedef float Units __attribute__((vector_size(4 * UNITS_WIDTH), aligned(4), may_alias));
+#else
+#define UNITS_WIDTH WIDTH
+typedef Vector Units;
+#endif
+
+enum { STRIPS = HIDDEN / UNITS_WIDTH };
+
+#define EACH_STRIP(s) for (int s = 0; s < STRIPS; s++)
+#define STRIP(floats, s) (((Units *)(floats))[s])
 
 /* Evenly spread with the given standard deviation, and fixed by the key. */
 static void scatter(float *weight, int count, uint64_t key, float deviation) {
     for (int i = 0; i < count; i++) weight[i] = ((float)(draw(key, i) >> 16) - 32767.5f) * (deviation / 18918);
 }
 
-KERNEL Group *add_group(const Events *model, Events *grown, Group *group, uint64_t key, int field) {
-    group->block = reach(model, grown, BLOCKS, key);
-    group->field = field;
-    if (!group->block) return group;
-    if (grown && group->block->slot.uses == 1)
-        for (int i = 0; i < SIGNALS; i++) scatter(group->block->weight[i], HIDDEN, key + i, FIRST_BLOCK);
+KERNEL Group *add_group(const Events *model, Events *grown, Group *group, uint64_t key,
+                        const int8_t *signal, int field) {
+    Block *block = reach(model, grown, BLOCKS, key);
+    if (!block) return group;
+    if (grown && block->slot.uses == 1)
+        for (int i = 0; i < SIGNALS; i++) scatter(block->weight[i], HIDDEN, key + i, FIRST_BLOCK);
+    int32_t whole[SIGNALS];
+    for (int i = 0; i < SIGNALS; i++) whole[i] = signal[i];
+    EACH(i, SIGNALS) AT(group->x, i) = floated(INTEGERS_AT(whole, i)) * (1.0f / SIGNAL_UNIT);
+    group->block = block, group->field = field;
     return group + 1;
 }
 
@@ -51,32 +64,59 @@ KERNEL void add_row(Layer *layer, Row *row, int field) {
 
 KERNEL void net_gather(const Events *model, Events *grown, Layer *layer, const Note *note) {
     Group *group = layer->group;
+    const int heads = note->heads;
     int fields = 0;
     layer->rows = 0;
     add_row(layer, reach(model, grown, ROWS, 0), NO_FIELD);
-    for (int j = 0; j < note->count && fields < MOST_FAMILIAR; j++) {
-        const Entry *entry = note_entry(note, j);
-        if (!(entry->tag & IS_FAMILIAR)) continue;
+    EACH_ENTRY(entry, j, note) {
+        if (!(entry->tag & IS_FAMILIAR) || fields == MOST_FAMILIAR) continue;
         const uint64_t key = value_key(entry->tag, 0);
         fields++;
-        if (entry->tag & IS_QUANTITY) {
-            const float score = entry->is.quantity.score * (1.0f / SCORE_UNIT);
-            group->x[0] = SCORE_SCALE * score;
-            group->x[1] = SWING_SCALE / SIGNAL_UNIT * entry->signal[0][SWING];
-            group->x[2] = FOLD_SCALE * (fabsf(score) - 0.75f);
-            group->x[3] = TAIL_SCALE * (score - float_clip(score, 1.5f));
-            group = add_group(model, grown, group, key, j);
-            continue;
-        }
-        for (int g = 0; g <= note->heads; g++) {
-            for (int i = 0; i < SIGNALS; i++) group->x[i] = entry->signal[g][i] * (1.0f / SIGNAL_UNIT);
-            group = add_group(model, grown, group, g ? class_key(key, note_verdicts(note)[g - 1].serial) : key, j);
-        }
-        const int is_common = entry->signal[0][NOVELTY] < COMMON * SIGNAL_UNIT;
-        if (is_common) add_row(layer, reach(model, grown, ROWS, value_key(entry->tag, entry->is.value)), j);
+        group = add_group(model, grown, group, key, entry->signal[0], j);
+        if (entry->tag & IS_QUANTITY) continue;
+        for (int i = 0; i < heads; i++)
+            group = add_group(model, grown, group, class_key(key, note_verdicts(note)[i].serial), entry->signal[1 + i], j);
+        if (entry->signal[0][NOVELTY] < COMMON * SIGNAL_UNIT) add_row(layer, reach(model, grown, ROWS, key | entry->is.value), j);
     }
     layer->groups = (int)(group - layer->group);
     layer->scale = sqrtf(USUAL_FIELDS / float_max((float)fields, USUAL_FIELDS));
+}
+
+static void net_forward(Layer *layer) {
+    Units sum[STRIPS] = {0};
+    for (const Group *group = layer->group; group < layer->group + layer->groups; group++) {
+        const Block *block = group->block;
+        const float *x = group->x;
+        EACH_STRIP(s)
+            sum[s] += (STRIP(block->weight[0], s) * x[0] + STRIP(block->weight[1], s) * x[1]) +
+                      (STRIP(block->weight[2], s) * x[2] + STRIP(block->weight[3], s) * x[3]);
+    }
+    for (int i = 0; i < layer->rows; i++) EACH_STRIP(s) sum[s] += STRIP(layer->row[i]->weight, s);
+    EACH_STRIP(s) STRIP(layer->sum, s) = sum[s] * layer->scale;
+    EACH(h, HIDDEN) AT(layer->unit, h) = larger(AT(layer->sum, h), AT(layer->sum, h) * LEAK);
+}
+
+/* AdaGrad with one fading energy for each input. `power` is the mean square of `gradient`, and `calm` is added to
+ * every energy. */
+static void net_backward(const Layer *layer, const float *gradient, float power, float calm) {
+    Units along[STRIPS];
+    EACH_STRIP(s) along[s] = STRIP(gradient, s);
+    for (const Group *group = layer->group, *end = group + layer->groups; group < end; group++) {
+        Block *block = group->block;
+        float step[SIGNALS];
+        EACH(i, SIGNALS) {
+            const Vector x = AT(group->x, i), energy = FLUSH(AT(block->energy, i) * (1 - NET_FADE) + power * (x * x));
+            AT(block->energy, i) = energy;
+            AT(step, i) = BLOCK_RATE * x / root(energy + calm);
+        }
+        for (int i = 0; i < SIGNALS; i++) EACH_STRIP(s) STRIP(block->weight[i], s) += along[s] * step[i];
+    }
+    for (int i = 0; i < layer->rows; i++) {
+        Row *row = layer->row[i];
+        row->energy = FLUSH(row->energy * (1 - NET_FADE) + power);
+        const float step = ROW_RATE / sqrtf(row->energy + calm);
+        EACH_STRIP(s) STRIP(row->weight, s) += along[s] * step;
+    }
 }
 
 KERNEL float hidden_dot(const float *a, const float *b) {
@@ -88,7 +128,7 @@ KERNEL float hidden_dot(const float *a, const float *b) {
 /* Sets the network's log odds for each class. */
 KERNEL void net_run(const Events *model, Events *grown, Scratch *scratch, const Note *note, int classes) {
     net_gather(model, grown, &scratch->layer, note);
-    kernels->forward(&scratch->layer);
+    net_forward(&scratch->layer);
     for (int k = !is_plural(model, classes); k < classes; k++) {
         Tally *tally = &scratch->tally[k];
         const uint64_t key = class_key(0, model->class[k].serial);
@@ -103,31 +143,38 @@ KERNEL void net_run(const Events *model, Events *grown, Scratch *scratch, const 
 /* While the network is young, a copy of the linear model speaks for it in part. */
 KERNEL float net_trust(const Events *model) { return model->head.practice / (model->head.practice + HALF_TRUSTED); }
 
-static void net_score(const Events *model, Scratch *scratch, const Note *note, int classes) {
-    const float trust = net_trust(model);
+static void net_read(const Events *model, Scratch *scratch, const Note *note, int classes) {
     net_run(model, NULL, scratch, note, classes);
-    for (Tally *tally = scratch->tally; tally < scratch->tally + classes; tally++)
-        tally->odds[NET] = trust * tally->odds[NET] + (1 - trust) * tally->odds[1];
 }
 
-KERNEL float net_slope(const Layer *layer, int h) { return layer->sum[h] > 0 ? layer->scale : LEAK * layer->scale; }
+KERNEL void net_score(const Events *model, Scratch *scratch, const Note *note, int classes) {
+    const float trust = net_trust(model);
+    net_read(model, scratch, note, classes);
+    for (Tally *tally = scratch->tally; tally < scratch->tally + classes; tally++)
+        tally->odds[NET] = trust * tally->odds[NET] + (1 - trust) * tally->odds[STEADY];
+}
+
+KERNEL Vector net_slope(const Layer *layer, int h) {
+    return layer->scale * choose(above(AT(layer->sum, h), everywhere(0)), everywhere(1), everywhere(LEAK));
+}
 
 /* Only a fresh lesson makes records: one from memory must not bring back what was evicted. */
-KERNEL void net_learn(Events *model, Scratch *scratch, const Note *note, int classes, Lesson lesson, int is_fresh) {
+static void net_learn(Events *model, Scratch *scratch, const Note *note, int classes, Lesson lesson, int is_fresh) {
     const Layer *layer = &scratch->layer;
     Tally *tally = scratch->tally;
     if (is_fresh) net_run(model, model, scratch, note, classes);
-    else net_run(model, NULL, scratch, note, classes);
+    else net_read(model, scratch, note, classes);
     for (int k = 0; k < classes; k++) tally[k].mixed = tally[k].odds[NET];
     softmax(tally, classes);
-    if (lesson.weight * residual(lesson, lesson.k, tally[lesson.k].mixed) < LEAST_GRADIENT) return;
+    const float weight = weight_at(lesson, tally[lesson.k].mixed);
+    if (weight * residual(lesson, lesson.k, tally[lesson.k].mixed) < LEAST_GRADIENT) return;
 
     const float activity = hidden_dot(layer->unit, layer->unit) / HIDDEN;
     float back[HIDDEN] = {0};
     for (int k = !is_plural(model, classes); k < classes; k++) {
         Row *output = tally[k].output;
         if (!output) continue;
-        const float gradient = lesson.weight * residual(lesson, k, tally[k].mixed);
+        const float gradient = weight * residual(lesson, k, tally[k].mixed);
         output->energy = FLUSH(output->energy * (1 - NET_FADE) + gradient * gradient * float_min(activity, 1e20f));
         const float step = OUTPUT_RATE * gradient / sqrtf(output->energy + OUTPUT_CALM);
         EACH(h, HIDDEN) {
@@ -135,17 +182,17 @@ KERNEL void net_learn(Events *model, Scratch *scratch, const Note *note, int cla
             AT(output->weight, h) += clipped(AT(layer->unit, h) * step, everywhere(1));
         }
     }
-    for (int h = 0; h < HIDDEN; h++) back[h] = FLUSH(back[h] * net_slope(layer, h));
+    EACH(h, HIDDEN) AT(back, h) = FLUSH(AT(back, h) * net_slope(layer, h));
     const float power = hidden_dot(back, back) / HIDDEN;
     model->head.net_energy = FLUSH(model->head.net_energy * (1 - NET_FADE) + power);
-    kernels->backward(layer, back, power, NET_CALM + SHARED_CALM * model->head.net_energy);
+    net_backward(layer, back, power, NET_CALM + SHARED_CALM * model->head.net_energy);
 }
 
 /* Adds each field's part in the log odds of one class. Around an event the network is linear, so the parts are exact. */
 static void net_explain(const Layer *layer, const Row *output, float trust, double *shares) {
     float back[HIDDEN];
     if (!output) return;
-    for (int h = 0; h < HIDDEN; h++) back[h] = trust * output->weight[h] * net_slope(layer, h);
+    EACH(h, HIDDEN) AT(back, h) = trust * AT(output->weight, h) * net_slope(layer, h);
     for (const Group *group = layer->group; group < layer->group + layer->groups; group++)
         for (int i = 0; i < SIGNALS; i++) shares[group->field] += group->x[i] * hidden_dot(group->block->weight[i], back);
     for (int i = 0; i < layer->rows; i++)

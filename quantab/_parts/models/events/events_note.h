@@ -11,6 +11,7 @@
 
 enum {
     PACES = 4,   /* copies of the linear model, each forgetting at its own pace */
+    STEADY = 1,  /* the copy that speaks where only one can */
     NET = PACES, /* the experts are those copies, then the network, then the classes' rates */
     RATES,
     EXPERTS,
@@ -22,7 +23,7 @@ enum {
 enum { IS_QUANTITY = 1, IS_FAMILIAR = 2, TAG_FLAGS = 3 };
 
 /* What 1 is in the fixed-point numbers. */
-enum { SIGNAL_UNIT = 32, SCORE_UNIT = 4096, ODDS_UNIT = 1024, SHARE_UNIT = 32767 };
+enum { SIGNAL_UNIT = 32, SWING_UNIT = 14, SCORE_UNIT = 4096, ODDS_UNIT = 1024, SHARE_UNIT = 32767 };
 
 typedef struct {
     int64_t size;
@@ -49,9 +50,9 @@ typedef struct {
     int8_t signal[][SIGNALS]; /* a group that needs no labels, then one for each verdict */
 } Entry;
 
-enum { NOVELTY, BURST, UNUSUAL };                      /* a category's first group; UNUSUAL takes the rest */
-enum { SWING };                                        /* a quantity's */
-enum { SLOW_WEIGHT, FAST_WEIGHT, LATEST, LATELY };     /* a category's group for a class */
+enum { NOVELTY, BURST, UNUSUAL };                  /* a category's first group; UNUSUAL takes the rest */
+enum { SCORE, SWING, FOLD, TAIL };                 /* a quantity's only group */
+enum { SLOW_WEIGHT, FAST_WEIGHT, LATEST, LATELY }; /* a category's group for one class */
 
 KERNEL int64_t entry_bytes(int heads) { return sizeof(Entry) + SIGNALS * (1 + heads); }
 
@@ -70,7 +71,15 @@ KERNEL int header_is_sound(const Note *note, int64_t size) {
            note->heads <= (note->is_plural ? MOST_HEADS : 1) && size == note_bytes(note->heads, note->count);
 }
 
-/* Rounds x, held to `limit` either way. Adding the limit first makes the cast round down on both sides of zero. */
-KERNEL int fixed(float x, int limit) { return (int)(float_clip(x, (float)limit) + (limit + 0.5f)) - limit; }
-KERNEL int16_t fixed16(float x) { return (int16_t)fixed(x, INT16_MAX); }
-KERNEL int8_t to_signal(float x) { return (int8_t)fixed(x * SIGNAL_UNIT, INT8_MAX); }
+/* The entries in order, with their index. */
+#define EACH_ENTRY(entry, j, note)                                                                     \
+    for (int j = 0, count_ = (note)->count, stride_ = (int)entry_bytes((note)->heads); count_; count_ = 0) \
+        for (Entry *entry = note_entry(note, 0); j < count_; j++, entry = (Entry *)((char *)entry + stride_))
+
+KERNEL int held(int x, int limit) {
+    const int raised = x > -limit ? x : -limit;
+    return raised < limit ? raised : limit;
+}
+
+KERNEL int16_t fixed16(float x) { return (int16_t)float_clip(x, INT16_MAX); }
+KERNEL int8_t to_signal(int x) { return (int8_t)held(x, INT8_MAX); }

@@ -5,16 +5,24 @@
  * measured on a scale that stretches the tails. */
 #pragma once
 
-#include "events_state.h"
+#include "events_scratch.h"
 
-static const float RANK_WINDOW = 16384;
-static const float MOST_SCORE = 4;
-static const float SCORE_STRETCH = 0.55f;
-static const float TAIL = 0.002f;
+enum {
+    MOST_SCORE = 4,
+    BITS_PER_SCORE = 5372, /* turns log_bits into 0.55 of the natural logarithm, in SCORE_UNIT */
+};
+
+static const float RANK_WINDOW = 4096;
+static const float TAIL_SHARE = 0.002f;
 static const float MIDDLE_STRETCH = 8;
 static const float CROWDED = 1.2f;
 static const float KNOT_LOYALTY = 1.2f;
-static const float MOST_SWING = 2;
+static const float MOST_SWING = 3;
+static const float LEVEL_RATE = 0.1f;
+static const float SPREAD_RATE = 0.02f;
+static const float STILL = 0.01f;
+
+KERNEL double bounded_spread(double x) { return x < DBL_MIN ? DBL_MIN : x < DBL_MAX ? x : DBL_MAX; }
 
 /* A value's place: the first knot that is not under it, and the shares on both sides of it. */
 typedef struct {
@@ -22,10 +30,11 @@ typedef struct {
     float low, high, share;
 } Place;
 
-KERNEL Place place_of(const Ranks *ranks, double x) {
+KERNEL Place place_of(const Quantity *ranks, double x) {
     int i = 0;
-    for (int step = KNOTS / 2; step; step /= 2) i += step & -(ranks->knot[i + step - 1] < x);
-    i += ranks->knot[i] < x;
+    for (int quarter = 1; quarter < 4; quarter++) i += ranks->knot[quarter * (KNOTS / 4) - 1] < x;
+    const double *near = &ranks->knot[i *= KNOTS / 4];
+    for (int step = 0; step < KNOTS / 4; step++) i += near[step] < x;
     if (i > ranks->knots) i = ranks->knots;
     const int is_inside = i < ranks->knots;
     if (is_inside && ranks->knot[i] == x)
@@ -41,15 +50,15 @@ KERNEL Place place_of(const Ranks *ranks, double x) {
 }
 
 /* The log odds of the rank, scaled to be about normal. */
-KERNEL float ranks_score(const Ranks *ranks, double x) {
-    const float share = between(place_of(ranks, x).share, 0, 1), seen = (float)ranks->seen;
-    return float_clip(SCORE_STRETCH * float_log((share * seen + 0.5f) / ((1 - share) * seen + 0.5f)), MOST_SCORE);
+KERNEL int ranks_score(const Quantity *ranks, float share) {
+    const float seen = (float)ranks->seen, under = float_min(share, 1) * seen;
+    return held((log_bits(under + 0.5f) - log_bits(seen - under + 0.5f)) / BITS_PER_SCORE, MOST_SCORE * SCORE_UNIT);
 }
 
-KERNEL float stretched(float share) { return float_log((share + TAIL) / (1 + TAIL - share)) + MIDDLE_STRETCH * share; }
+KERNEL float stretched(float share) { return float_log((share + TAIL_SHARE) / (1 + TAIL_SHARE - share)) + MIDDLE_STRETCH * share; }
 
 /* The knot whose removal leaves a gap much less crowded than that of `place`, or -1. */
-static int spare_knot(const Ranks *ranks, Place place) {
+static int spare_knot(const Quantity *ranks, Place place) {
     float least = (stretched(place.high) - stretched(place.low)) / KNOT_LOYALTY;
     int spare = -1;
     if (least < CROWDED) return -1;
@@ -62,7 +71,7 @@ static int spare_knot(const Ranks *ranks, Place place) {
 }
 
 /* Puts x among the knots by shifting those between it and the free index, and gives its index. */
-static int insert_knot(Ranks *ranks, double x, Place place, int free_index) {
+static int insert_knot(Quantity *ranks, double x, Place place, int free_index) {
     const int step = free_index < place.knot ? 1 : -1, target = place.knot - (step > 0);
     for (int i = free_index; i != target; i += step) {
         ranks->knot[i] = ranks->knot[i + step];
@@ -74,14 +83,23 @@ static int insert_knot(Ranks *ranks, double x, Place place, int free_index) {
     return target;
 }
 
-KERNEL void ranks_follow(Ranks *ranks, double x) {
+/* The swing starts from the middle knots, which no spike reaches. */
+static void start_swing(Quantity *ranks) {
+    const double *middle = &ranks->knot[ranks->knots / 2];
+    ranks->level = 0.5 * middle[0];
+    if (ranks->knots > 1) ranks->spread = bounded_spread(fabs(0.5 * middle[0] - 0.5 * middle[-1]) * (1 + ranks->knots / 4));
+}
+
+static void ranks_follow(Quantity *ranks, double x) {
     static const float INDEX[KNOTS] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     if (!ranks->knots)
         for (int i = 0; i < KNOTS; i++) ranks->knot[i] = DBL_MAX;
     Place place = place_of(ranks, x);
     if (!place.is_tied) {
-        const int free_index = ranks->knots < KNOTS ? ranks->knots++ : spare_knot(ranks, place);
+        const int is_filling = ranks->knots < KNOTS;
+        const int free_index = is_filling ? ranks->knots++ : spare_knot(ranks, place);
         if (free_index >= 0) place.knot = insert_knot(ranks, x, place, free_index), place.is_tied = 1;
+        if (is_filling) start_swing(ranks);
     }
     ranks->seen += ranks->seen < RANK_WINDOW;
     const float rate = 1.0f / (float)ranks->seen;
@@ -95,15 +113,15 @@ KERNEL void ranks_follow(Ranks *ranks, double x) {
     }
 }
 
-/* A quantity's rank among its latest values alone, which no trend or season moves. */
-KERNEL float shape_swing(const Shape *shape, double x) {
-    if (shape->filled < RECENT) return 0;
-    double balance = 0;
-    for (int i = 0; i < RECENT; i++) balance += (x > shape->recent[i] ? 1.0 : 0.0) - (x < shape->recent[i] ? 1.0 : 0.0);
-    return (float)balance * (MOST_SWING / RECENT);
+/* How far a value is from the latest ones, which no trend or season moves. */
+KERNEL float swing_of(const Quantity *ranks, double x) {
+    const double swing = ranks->spread > 0 ? (0.5 * x - ranks->level) / ranks->spread : 0;
+    const double raised = swing > -MOST_SWING ? swing : -MOST_SWING;
+    return (float)(raised < MOST_SWING ? raised : MOST_SWING);
 }
 
-KERNEL void shape_follow(Shape *shape, double x) {
-    shape->recent[shape->turn++ % RECENT] = x;
-    shape->filled += shape->filled < RECENT;
+/* The swing is bounded, so a spike does little. Ties would shrink the spread to nothing, and are left out of it. */
+KERNEL void swing_follow(Quantity *ranks, double x, float swing, int is_tied) {
+    ranks->level = fabsf(swing) < STILL ? 0.5 * x : ranks->level + LEVEL_RATE * swing * ranks->spread;
+    if (!is_tied) ranks->spread = bounded_spread(ranks->spread * (1 + SPREAD_RATE * (fabsf(swing) - 1)));
 }

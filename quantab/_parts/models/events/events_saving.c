@@ -17,17 +17,16 @@ typedef struct {
 } Contents;
 
 #define SAVED_SIZE(type, bytes) typedef char type##_keeps_its_size[sizeof(type) == (bytes) ? 1 : -1]
-SAVED_SIZE(Contents, 64);
-SAVED_SIZE(Head, 248);
+SAVED_SIZE(Contents, 56);
+SAVED_SIZE(Head, 320);
 SAVED_SIZE(Class, 8);
-SAVED_SIZE(Name, 64);
-SAVED_SIZE(Ranks, 280);
-SAVED_SIZE(Shape, 248);
-SAVED_SIZE(Cell, 64);
-SAVED_SIZE(Curve, 776);
-SAVED_SIZE(Block, 544);
-SAVED_SIZE(Row, 152);
-SAVED_SIZE(Memory, 8);
+SAVED_SIZE(Name, 72);
+SAVED_SIZE(Quantity, 368);
+SAVED_SIZE(Cell, 72);
+SAVED_SIZE(Curve, 640);
+SAVED_SIZE(Block, 296);
+SAVED_SIZE(Row, 96);
+SAVED_SIZE(Memory, 16);
 SAVED_SIZE(Note, 16);
 SAVED_SIZE(Verdict, 20);
 SAVED_SIZE(Entry, 8);
@@ -39,7 +38,7 @@ static const float MOST_ENERGY = 1e35f;
 
 int64_t events_saved_bytes(const Events *model, int classes) {
     int64_t bytes = sizeof(Contents) + sizeof(Head) + (classes + 1) * sizeof(Class);
-    for (int t = 0; t < TABLES; t++) bytes += (int64_t)model->table[t].count * model->table[t].size;
+    for (int t = 0; t < TABLES; t++) bytes += (int64_t)model->table[t].count * (model->table[t].size - UNSAVED_BYTES);
     for (uint32_t i = 0; i < model->memories.count; i++)
         bytes += sizeof(Memory) + memory_note(model->memories.kept[i])->size;
     return bytes;
@@ -55,12 +54,7 @@ void events_save(const Events *model, int classes, char *out) {
     out = put(out, &model->head, sizeof model->head);
     out = put(out, model->class, (classes + 1) * sizeof(Class));
     for (const Table *table = model->table; table < model->table + TABLES; table++)
-        for (uint32_t i = 0; i < table->count; i++) {
-            const Slot *record = table_at(table, i);
-            Slot slot = *record;
-            slot.next = 0; /* the order within a bucket changes on loading, and no answer depends on it */
-            out = put(put(out, &slot, sizeof slot), record + 1, table->size - sizeof slot);
-        }
+        for (uint32_t i = 0; i < table->count; i++) out = put(out, saved_part(table, i), table->size - UNSAVED_BYTES);
     for (uint32_t i = 0; i < model->memories.count; i++)
         out = put(out, model->memories.kept[i], sizeof(Memory) + memory_note(model->memories.kept[i])->size);
 }
@@ -96,25 +90,23 @@ static int inputs_are_sound(const float *weight, const float *energy) {
 
 static int record_is_sound(int table, const void *record) {
     const Name *name = record;
-    const Ranks *ranks = record;
-    const Shape *shape = record;
+    const Quantity *ranks = record;
     const Curve *curve = record;
     const Block *block = record;
     const Row *row = record;
     switch (table) {
     case NAMES:
         return within(&name->absence, 1, 0, 1) && prior_is_sound(&name->prior);
-    case RANKS:
+    case QUANTITIES:
         return ranks->knots >= 0 && ranks->knots <= KNOTS && ranks->seen >= 0 && are_finite(ranks->knot, KNOTS) &&
-               within(ranks->below, KNOTS, 0, 1) && within(ranks->through, KNOTS, 0, 1);
-    case SHAPES:
-        return are_finite(shape->recent, RECENT) && prior_is_sound(&shape->score_prior) &&
-               prior_is_sound(&shape->swing_prior) && prior_is_sound(&shape->swing_slope_prior);
+               within(ranks->below, KNOTS, 0, 1) && within(ranks->through, KNOTS, 0, 1) &&
+               fabs(ranks->level) <= DBL_MAX / 2 && ranks->spread >= 0 && ranks->spread <= DBL_MAX &&
+               prior_is_sound(&ranks->bend_prior) && prior_is_sound(&ranks->swing_prior);
     case CELLS:
         return weights_are_sound(&((const Cell *)record)->weight, 1);
     case CURVES:
-        return weights_are_sound(curve->score, SCORE_BENDS) && weights_are_sound(curve->swing, SWING_BENDS) &&
-               weights_are_sound(&curve->swing_slope, 1);
+        return weights_are_sound(curve->bend, BENDS) && weights_are_sound(&curve->slope, 1) &&
+               weights_are_sound(&curve->swing, 1);
     case BLOCKS:
         for (int i = 0; i < SIGNALS; i++)
             if (!inputs_are_sound(block->weight[i], &block->energy[i])) return 0;
@@ -126,11 +118,11 @@ static int record_is_sound(int table, const void *record) {
 
 static int head_is_sound(const Head *head) {
     for (int e = 0; e < RATES; e++)
-        if (!within(head->mixer.covariance[e], RATES, -MOST_MIXER, MOST_MIXER)) return 0;
-    return within(head->mixer.weight, RATES, -MOST_MIXER, MOST_MIXER) && prior_is_sound(&head->bias_prior) &&
+        if (!within(head->mixer.covariance[e], LANES, -MOST_MIXER, MOST_MIXER)) return 0;
+    return within(head->mixer.weight, LANES, -MOST_MIXER, MOST_MIXER) && prior_is_sound(&head->bias_prior) &&
            prior_is_sound(&head->presence_prior) && within(&head->usual_weight, 1, LEAST_WEIGHT, MOST_WEIGHT) &&
            within(&head->practice, 1, 0, MOST_COUNT) && within(&head->net_energy, 1, 0, MOST_ENERGY) &&
-           within(&head->alarm, 1, 0, MOST_COUNT) && within(&head->usual_loss, 1, 0, MOST_COUNT);
+           within(&head->usual_surprise, 1, 0, MOST_RELATIVE_WEIGHT) && within(&head->alarm, 1, 0, MOST_COUNT) && within(&head->usual_loss, 1, 0, MOST_COUNT);
 }
 
 int events_note_is_sound(const void *note, int64_t size, int classes) {
@@ -177,9 +169,9 @@ static int read_classes(Reader *reader, Events *model, int classes) {
 static int read_table(Reader *reader, Table *table, int kind, uint32_t count, uint32_t hand) {
     if (count > table->most || (hand && hand >= count)) return 0;
     for (uint32_t i = 0; i < count; i++) {
-        const char *record = take(reader, table->size);
+        const char *record = take(reader, table->size - UNSAVED_BYTES);
         if (!record || !had_memory(reader, events_table_append(table, record))) return 0;
-        if (table_at(table, i)->next || !record_is_sound(kind, table_at(table, i))) return 0;
+        if (table_at(table, i)->uses > MOST_USES || !record_is_sound(kind, table_at(table, i))) return 0;
     }
     table->hand = hand;
     return events_table_link(table);
@@ -188,7 +180,9 @@ static int read_table(Reader *reader, Table *table, int kind, uint32_t count, ui
 static int read_memory(Reader *reader, Memories *memories) {
     Memory label;
     Note header;
-    if (!read_into(reader, &label, sizeof label) || !within(&label.weight, 1, 0, MOST_RELATIVE_WEIGHT)) return 0;
+    if (!read_into(reader, &label, sizeof label) || !within(&label.weight, 1, 0, MOST_RELATIVE_WEIGHT) ||
+        !within(&label.surprise, 1, 0, MOST_RELATIVE_WEIGHT))
+        return 0;
     const char *note = reader->at;
     return read_into(reader, &header, sizeof header) && header_is_sound(&header, header.size) &&
            take(reader, header.size - sizeof header) && memories_fit(memories, header.size) &&

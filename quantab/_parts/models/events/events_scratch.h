@@ -4,7 +4,7 @@
 #include "events_state.h"
 
 enum {
-    MOST_TERMS = 1 + 2 * EVENTS_MOST_FIELDS + 5 * MOST_FAMILIAR,
+    MOST_TERMS = 1 + 2 * EVENTS_MOST_FIELDS + 3 * MOST_FAMILIAR,
     MOST_GROUPS = MOST_FAMILIAR * (1 + MOST_HEADS),
     LARGEST_NOTE = 1024 + EVENTS_MOST_FIELDS * (8 + SIGNALS * (1 + MOST_HEADS)),
     NO_FIELD = -1,
@@ -13,11 +13,10 @@ enum {
 /* A field's records, any of which may be missing. */
 typedef struct {
     Name *name;
-    Shape *shape;
-    union {
-        Ranks *ranks;
-        Cell *home;
-    } of;
+    Quantity *quantity;
+    Cell *home;
+    float swing;
+    int32_t is_tied;
 } Found;
 
 /* One input of the linear model for one class. */
@@ -50,12 +49,14 @@ typedef struct {
     float variance[PACES];   /* of the linear model's */
     float damping[PACES];    /* what that doubt multiplies them by */
     float chance[PACES];
+    float rate;
     float mixed;             /* log odds, until softmax makes a probability of them */
     Row *output;
+    const Term *terms, *terms_end;
 } Tally;
 
 typedef struct {
-    int terms;
+    const Entry *yardstick[YARDSTICKS];
     Layer layer;
     Found found[EVENTS_MOST_FIELDS];
     Term term[MOST_TERMS];
@@ -78,7 +79,31 @@ KERNEL void softmax(Tally *tally, int classes) {
     for (int k = 0; k < classes; k++) tally[k].mixed /= sum;
 }
 
-/* The lesson's gradient for class k, before its weight. */
-KERNEL float residual(Lesson lesson, int k, float chance) {
-    return (float)(k == lesson.k) - (lesson.undone < 0 ? chance : (float)(k == lesson.undone));
+KERNEL float residual(Lesson lesson, int k, float chance) { return (float)(k == lesson.k) - chance; }
+KERNEL float weight_at(Lesson lesson, float chance) { return lesson.is_presumed ? lesson.weight * chance : lesson.weight; }
+
+/* `grown` is the model when records may be made, and otherwise NULL. */
+KERNEL void *reach(const Events *model, Events *grown, int table, uint64_t key) {
+    if (!grown) return table_find(&model->table[table], key);
+    Slot *slot = table_obtain(&grown->table[table], key, clock_of(model));
+    if (slot) slot_use(slot, clock_of(model));
+    return slot;
+}
+
+KERNEL Vector root(Vector x) {
+#if WIDTH == 4 && defined(__SSE2__)
+    return _mm_sqrt_ps(x);
+#else
+    float lane[WIDTH];
+    AT(lane, 0) = x;
+    for (int l = 0; l < WIDTH; l++) lane[l] = sqrtf(lane[l]);
+    return AT(lane, 0);
+#endif
+}
+
+/* The bits of a positive float: 2^23 times a piecewise linear log2, plus a constant. */
+KERNEL int32_t log_bits(float x) {
+    int32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits;
 }

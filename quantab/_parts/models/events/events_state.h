@@ -1,4 +1,4 @@
-/* What an EventClassifier keeps: a small head, seven tables of records, and a sample of old notes.
+/* What an EventClassifier keeps: a small head, six tables of records, and a sample of old notes.
  *
  * Whatever belongs to a name, a value or a class is a record that is made when first needed and may be evicted, and a
  * record that is not there acts as one that has learned nothing. So a model starts small, a new class costs nothing,
@@ -10,10 +10,8 @@
 
 enum {
     KNOTS = 16,         /* values that sum up a quantity's distribution */
-    RECENT = 16,        /* latest values kept of a quantity */
-    SCORE_BENDS = 15,   /* weights along a quantity's score */
-    SWING_BENDS = 5,    /* and along its swing */
-    HIDDEN = 32,        /* the network's units */
+    BENDS = 15,         /* weights along a quantity's score */
+    HIDDEN = 16,        /* the network's units */
     YARDSTICKS = 2,     /* quantities whose usual size each category value keeps */
     MOST_FAMILIAR = 256 /* fields of one event that get curves and reach the network */
 };
@@ -39,18 +37,12 @@ typedef struct {
 
 typedef struct {
     Slot slot;
-    double knot[KNOTS];                  /* values that came, in rising order */
-    float below[KNOTS], through[KNOTS];  /* the fading shares of values under each knot, and under or at it */
+    double knot[KNOTS];                 /* values that came, in rising order */
+    float below[KNOTS], through[KNOTS]; /* the fading shares of values under each knot, and under or at it */
+    double level, spread;               /* of its latest values; both are halved, so that no difference overflows */
     int32_t knots, seen;
-} Ranks;
-
-/* What a quantity gains once it is familiar. */
-typedef struct {
-    Slot slot;
-    double recent[RECENT];
-    Prior score_prior, swing_prior, swing_slope_prior;
-    uint32_t turn, filled;
-} Shape;
+    Prior bend_prior, swing_prior;
+} Quantity;
 
 /* One weight for one class. A category value's cell for the serial HOME also keeps what needs no labels. */
 typedef struct {
@@ -65,7 +57,7 @@ typedef struct {
 /* A familiar quantity's weights for one class. */
 typedef struct {
     Slot slot;
-    Weight score[SCORE_BENDS], swing[SWING_BENDS], swing_slope;
+    Weight slope, swing, bend[BENDS];
     uint32_t unused;
 } Curve;
 
@@ -82,7 +74,7 @@ typedef struct {
     uint32_t unused;
 } Row;
 
-enum { NAMES, RANKS, SHAPES, CELLS, CURVES, BLOCKS, ROWS, TABLES };
+enum { NAMES, QUANTITIES, CELLS, CURVES, BLOCKS, ROWS, TABLES };
 
 /* A class keeps its serial number when others are dropped, and keys are made from that. */
 typedef struct {
@@ -95,7 +87,8 @@ enum { HOME = 1 };
 /* A labelled note, kept to be learned again. The note follows it. */
 typedef struct {
     uint32_t serial;
-    float weight;
+    float weight, surprise;
+    uint32_t is_presumed;
 } Memory;
 
 enum { MOST_MEMORIES = 16384 };
@@ -108,7 +101,7 @@ typedef struct {
 
 /* The weights of all experts but the rates, which take what is left of 1, and their covariance. */
 typedef struct {
-    float weight[RATES], covariance[RATES][RATES];
+    float weight[LANES], covariance[RATES][LANES]; /* the lanes past RATES are 0 */
 } Mixer;
 
 typedef struct {
@@ -119,8 +112,8 @@ typedef struct {
     float usual_weight;   /* of a label */
     float practice;       /* the network's lessons, up to a limit */
     float net_energy;
+    float usual_surprise;
     float alarm, usual_loss;
-    uint32_t unused;
     Prior bias_prior, presence_prior;
     Mixer mixer;
 } Head;
@@ -134,10 +127,10 @@ struct Events {
     int64_t max_bytes;
 };
 
-/* One step of learning. The gradient of the log odds is `weight` times: 1 for class `k`, less the probabilities; or,
- * where `undone` is a class, less 1 for that class. */
+/* One step of learning toward class `k`. If the class is only presumed, each learner multiplies the weight by its own
+ * probability of that class. */
 typedef struct {
-    int k, undone;
+    int k, is_presumed;
     float weight;
 } Lesson;
 
@@ -159,6 +152,10 @@ KERNEL uint32_t clock_of(const Events *model) { return (uint32_t)model->head.eve
 KERNEL int is_plural(const Events *model, int classes) { return classes > 2 || model->head.has_dropped; }
 KERNEL int at_least_two(int classes) { return classes > 2 ? classes : 2; }
 
+KERNEL int heads_of(const Events *model, int classes) {
+    return !is_plural(model, classes) ? 1 : classes < MOST_HEADS ? at_least_two(classes) : MOST_HEADS;
+}
+
 KERNEL uint32_t tag_of(uint64_t name) {
     const uint32_t tag = (uint32_t)(name >> 32) & ~(uint32_t)TAG_FLAGS;
     return tag ? tag : TAG_FLAGS + 1;
@@ -168,10 +165,17 @@ KERNEL uint64_t name_key(uint32_t tag) { return tag >> 2; }
 KERNEL uint64_t value_key(uint32_t tag, uint32_t value) { return (uint64_t)(tag & ~(uint32_t)IS_FAMILIAR) << 32 | value; }
 KERNEL uint64_t class_key(uint64_t key, uint32_t serial) { return key ^ (serial + (uint64_t)1) * 0xd6e8feb86659fd93u; }
 
+enum { DRAW_SAMPLED, DRAW_PRIORS, DRAW_FRESH, DRAW_FORGOTTEN, DRAW_RECALLED, DRAW_REPLAYED };
+
 /* The model's only source of chance: a hash of a counter. */
 KERNEL uint32_t draw(uint64_t counter, uint32_t purpose) {
     const uint64_t mixed = class_key(counter * 0xff51afd7ed558ccdu, purpose);
     return scramble(mixed ^ mixed >> 32);
+}
+
+/* Is true with the given probability. */
+KERNEL int happens(float chance, uint64_t counter, uint32_t purpose) {
+    return (float)(draw(counter, purpose) >> 8) < chance * (1 << 24);
 }
 
 KERNEL float between(float x, float least, float most) { return float_min(float_max(x, least), most); }

@@ -12,6 +12,10 @@ cdef inline size_t mark_place(const Field* field) noexcept nogil:
     return field.name % <size_t>MARK_PLACES
 
 
+cdef inline int conflict_in(const State* state, const Fields* fields) noexcept nogil:
+    return events_conflict(events_of(state), fields) if state.head else -1
+
+
 cdef object text_for_quantity(name):
     reason = (
         "is text, but this field's first value was a number, which made it a quantity; "
@@ -29,7 +33,7 @@ cdef int check_kinds(Rows rows, const State** states, const int32_t* owners, bin
     with nogil:
         while i < rows.count and j < 0:
             fields = <const Fields*>rows.at(i)
-            j = events_conflict(events_of(states[owners[i] if owners else 0]), fields)
+            j = conflict_in(states[owners[i] if owners else 0], fields)
             for place in range(fields.count):
                 field = &fields.field[0] + place
                 marks[mark_place(field)] |= <int>AS_TEXT if isnan(field.number) else <int>(not field.is_category)
@@ -51,7 +55,7 @@ cdef int check_new_kinds(Rows rows, const State** states, const int32_t* owners,
             field = &fields.field[0] + place
             if marks[mark_place(field)] != BOTH_WAYS:
                 continue
-            if events_is_quantity(events_of(states[owner]), field.name) >= 0:
+            if states[owner].head and events_is_quantity(events_of(states[owner]), field.name) >= 0:
                 continue
             if is_quantity.setdefault((owner, field.name), not field.is_category) and isnan(field.number):
                 raise in_row(text_for_quantity(names_read(rows.reading(i))[field.place]), i)

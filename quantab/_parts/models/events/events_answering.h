@@ -1,0 +1,78 @@
+/* Answering an event. Its fields become a note's entries. The linear model and the network each give log odds on top
+ * of the classes' rates, and the mixer joins them. */
+#pragma once
+
+#include "events_fields.h"
+#include "events_mixer.h"
+#include "events_net.h"
+
+static const float UNSEEN_COUNT = 0.5f;
+
+KERNEL float smoothed_count(const Events *model, int k) { return model->class[k].count + UNSEEN_COUNT; }
+
+/* Starts each class's tally with its rate. */
+KERNEL void start_tallies(const Events *model, Tally *tally, int classes) {
+    const int plural = is_plural(model, classes);
+    float total = 0;
+    for (int k = 0; k < classes; k++) total += smoothed_count(model, k);
+    const float against = plural ? total / (float)classes : smoothed_count(model, 0);
+    if (!plural) memset(tally[0].odds, 0, sizeof tally[0].odds);
+    for (int k = 0; k < classes; k++) tally[k].rate = smoothed_count(model, k) / total;
+    for (int k = !plural; k < classes; k++) tally[k].odds[RATES] = float_log(smoothed_count(model, k) / against);
+}
+
+/* Of more classes than a note can hold, it keeps the linear model's favourites. */
+static void choose_heads(const Events *model, Scratch *scratch, const Note *note, int classes, int *head) {
+    const Tally *tally = scratch->tally;
+    for (int k = 0; k < classes; k++) linear_score(model, scratch, note, k, -1);
+    for (int k = MOST_HEADS, weakest = -1; k < classes; k++) {
+        if (weakest < 0)
+            for (int i = weakest = 0; i < MOST_HEADS; i++)
+                if (tally[head[i]].odds[STEADY] < tally[head[weakest]].odds[STEADY]) weakest = i;
+        if (tally[k].odds[STEADY] > tally[head[weakest]].odds[STEADY]) head[weakest] = k, weakest = -1;
+    }
+}
+
+/* Writes the note, and leaves each class's probability in its tally. */
+static void judge(const Events *model, Scratch *scratch, int classes, const Fields *fields, Note *note) {
+    Tally *tally = scratch->tally;
+    const int heads = heads_of(model, classes), plural = is_plural(model, classes);
+    const Note header = {note_bytes(heads, fields->count), (int32_t)fields->count, (int16_t)heads, (int16_t)plural};
+    memset(note, 0, header.size);
+    *note = header;
+    fields_read(model, scratch->found, fields, note, scratch->yardstick);
+    start_tallies(model, tally, classes);
+
+    int head[MOST_HEADS];
+    for (int i = 0; i < MOST_HEADS; i++) head[i] = i + !plural;
+    if (classes > MOST_HEADS) choose_heads(model, scratch, note, classes, head);
+    for (int i = 0; i < heads; i++) {
+        note_verdicts(note)[i].serial = model->class[head[i]].serial;
+        linear_score(model, scratch, note, head[i], i);
+    }
+    net_score(model, scratch, note, classes);
+    for (int k = 0; k < classes; k++)
+        tally[k].mixed = fields->count ? mixer_odds(&model->head.mixer, tally[k].odds) : tally[k].odds[RATES];
+    softmax(tally, classes);
+    for (int i = 0; i < heads; i++) {
+        Verdict *verdict = &note_verdicts(note)[i];
+        for (int e = 0; e < EXPERTS; e++) verdict->odds[e] = fixed16(ODDS_UNIT * tally[head[i]].odds[e]);
+        verdict->chance = (int32_t)(SHARE_UNIT * tally[head[i]].mixed);
+    }
+}
+
+static void follow(Events *model, const Scratch *scratch, const Fields *fields, const Note *note) {
+    fields_follow(model, scratch->found, fields, note, scratch->yardstick);
+}
+
+/* After `judge`, adds each field's part in the log odds of each class. */
+static void explain(const Events *model, Scratch *scratch, int classes, const Note *note, double *shares) {
+    float trust[RATES];
+    memcpy(trust, model->head.mixer.weight, sizeof trust);
+    trust[STEADY] += trust[NET] * (1 - net_trust(model));
+    for (int k = !is_plural(model, classes); k < classes; k++) {
+        double *row = shares + (size_t)k * note->count;
+        linear_explain(model, scratch, note, k, trust, row);
+        net_explain(&scratch->layer, scratch->tally[k].output, trust[NET] * net_trust(model), row);
+    }
+}

@@ -1,0 +1,90 @@
+/* Learning a note's label.
+ *
+ * The linear model and the rates take every lesson. The network costs more, so it takes a sample of the fresh lessons
+ * and of the remembered ones, chosen by how surprising each was and weighted to make up for the rest. */
+#pragma once
+
+#include "events_answering.h"
+#include "events_memories.h"
+
+static const float RATE_FADE = 5e-5f;
+static const float FRESH_EFFORT = 0.3f;
+static const float REPLAY_EFFORT = 0.3f;
+static const float YOUTH = 2000;
+static const float YOUNG_EFFORT = 3;
+static const float DULL = 0.2f;
+static const float SURPRISE_WINDOW = 256;
+static const float EARLY_MIX = 0;
+static const float EARLY_MEM = 0;
+
+/* The probability that was answered for a class, or 0 if the note does not say. */
+KERNEL float chance_on_arrival(const Note *note, uint32_t serial) {
+    float chance = 0;
+    for (int i = 0; i < note->heads; i++) {
+        const Verdict *verdict = &note_verdicts(note)[i];
+        const float said = between((float)verdict->chance * (1.0f / SHARE_UNIT), 0, 1);
+        if (verdict->serial == serial) chance = said;
+        else if (!note->is_plural && serial == 0) chance = 1 - said;
+    }
+    return chance;
+}
+
+KERNEL void rates_learn(Events *model, const Tally *tally, int classes, Lesson lesson) {
+    const float weight = weight_at(lesson, tally[lesson.k].rate), kept = 1 - RATE_FADE * weight;
+    for (int k = 0; k < classes; k++) model->class[k].count = FLUSH(model->class[k].count * kept);
+    model->class[lesson.k].count += weight;
+}
+
+/* Gives the network a lesson with a probability that averages about `effort`. */
+KERNEL void offer(Events *model, Scratch *scratch, int classes, const Note *note, Lesson lesson, float surprise,
+                  float effort, int purpose) {
+    const Head *head = &model->head;
+    const float eagerness = effort * (1 + YOUNG_EFFORT * YOUTH / (YOUTH + head->practice));
+    const float chance = float_min(eagerness * (DULL + (1 - DULL) * surprise / (head->usual_surprise + 1e-4f)), 1);
+    if (!happens(chance, head->lessons, purpose)) return;
+    lesson.weight /= chance;
+    net_learn(model, scratch, note, classes, lesson, purpose == DRAW_FRESH);
+}
+
+KERNEL void replay(Events *model, Scratch *scratch, int classes) {
+    const Memory *memory = model->memories.kept[pick(&model->memories, draw(model->head.lessons, DRAW_RECALLED))];
+    Lesson lesson = {0, memory->is_presumed != 0, memory->weight};
+    while (lesson.k < classes && model->class[lesson.k].serial != memory->serial) lesson.k++;
+    if (lesson.k < classes)
+        offer(model, scratch, classes, memory_note(memory), lesson, memory->surprise, REPLAY_EFFORT, DRAW_REPLAYED);
+}
+
+/* `final_weight` is 0 unless the label is known for good. Only then does it judge the experts and join the memories. */
+static void teach(Events *model, Scratch *scratch, int classes, const Note *note, Lesson lesson, float final_weight) {
+    Head *head = &model->head;
+    const uint32_t serial = model->class[lesson.k].serial;
+    const float doubt = 1 - chance_on_arrival(note, serial);
+    start_tallies(model, scratch->tally, classes);
+    fields_recall(model, scratch->found, note);
+    linear_learn(model, scratch, note, classes, lesson);
+    rates_learn(model, scratch->tally, classes, lesson);
+    if (final_weight > 0 && note->count) mixer_learn(&head->mixer, note, serial, (Lesson){0, 0, final_weight});
+    else if (EARLY_MIX && note->count) mixer_learn(&head->mixer, note, serial, (Lesson){0, lesson.is_presumed, lesson.weight * EARLY_MIX});
+    head->usual_surprise = FLUSH(head->usual_surprise + (lesson.weight * doubt - head->usual_surprise) / SURPRISE_WINDOW);
+    if (++head->lessons <= NET_WAKES) return;
+
+    offer(model, scratch, classes, note, lesson, lesson.weight * doubt, FRESH_EFFORT, DRAW_FRESH);
+    head->practice = float_min(head->practice + 1, MOST_PRACTICE);
+    if (EARLY_MEM) memories_add(&model->memories, (Memory){serial, lesson.weight, lesson.weight * doubt, lesson.is_presumed}, note, head->lessons);
+    else if (!(final_weight > 0)) return;
+    else memories_add(&model->memories, (Memory){serial, final_weight, final_weight * doubt, 0}, note, head->lessons);
+    if (model->memories.count) replay(model, scratch, classes);
+}
+
+/* The steps that are compiled once for each instruction set. */
+typedef struct {
+    void (*judge)(const Events *, Scratch *, int classes, const Fields *, Note *);
+    void (*follow)(Events *, const Scratch *, const Fields *, const Note *);
+    void (*explain)(const Events *, Scratch *, int classes, const Note *, double *shares);
+    void (*teach)(Events *, Scratch *, int classes, const Note *, Lesson, float final_weight);
+} Steps;
+
+static const Steps STEPS = {judge, follow, explain, teach};
+
+/* The baseline's again, where the compiler has no AVX2. */
+const Steps *events_avx2_steps(void);

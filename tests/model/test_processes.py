@@ -1,0 +1,157 @@
+"""Forks, Ctrl-C and signal handlers."""
+
+import contextlib
+import os
+import signal
+import sys
+import threading
+import time
+
+import numpy as np
+import pytest
+
+import quantab
+from quantab import AutoClassifier, EventClassifier, Stream, TextClassifier, dumps, evaluate, horizon_accuracy, loads
+
+pytestmark = [
+    pytest.mark.skipif(sys.platform == "win32", reason="needs fork and timers"),
+    pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning"),
+]
+X = np.random.default_rng(0).normal(size=(100_000, 40))
+Y = np.arange(len(X)) % 7
+
+
+def exit_status(work):
+    """Of a child that does the work; an alarm ends one that hangs."""
+    pid = os.fork()
+    if not pid:
+        status = 1
+        try:
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            signal.alarm(20)
+            work()
+            status = 0
+        finally:
+            os._exit(status)
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+
+
+@contextlib.contextmanager
+def repeating(work, threads=2):
+    done = threading.Event()
+
+    def repeat():
+        while not done.is_set():
+            work()
+
+    workers = [threading.Thread(target=repeat) for _ in range(threads)]
+    for worker in workers:
+        worker.start()
+    try:
+        yield
+    finally:
+        done.set()
+        for worker in workers:
+            worker.join()
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(
+    ("model", "rows"), [(TextClassifier(history=200), ["flood here", "a nice lunch"] * 5), (AutoClassifier(), X[:500])]
+)
+def test_a_child_gets_a_whole_model_whatever_other_threads_were_doing(model, rows):
+    stream, labels = Stream(model), [0, 1] * (len(rows) // 2)
+
+    def work():
+        model.update_many(rows, labels)
+        stream.classify(id := time.perf_counter_ns(), rows[0])
+        stream.label(id, 0)
+        loads(dumps(stream))
+
+    with repeating(work):
+        assert [exit_status(work) for _ in range(12)] == [0] * 12
+
+
+@contextlib.contextmanager
+def timer(handler, seconds, every=0):
+    previous = signal.signal(signal.SIGALRM, lambda *_: handler())
+    signal.setitimer(signal.ITIMER_REAL, seconds, every)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+
+
+def interrupt():
+    raise KeyboardInterrupt
+
+
+BATCHES = {
+    "update_many": lambda model: model.update_many(X, Y),
+    "evaluate": lambda model: evaluate(model, X, Y, delay=9),
+    "the labels still due": lambda model: evaluate(model, X[:30_000], Y[:30_000], delay=10**6),
+    "horizon_accuracy": lambda model: horizon_accuracy(model, X[:3000], Y[:3000], 200),
+}
+
+
+@pytest.mark.parametrize("batch", BATCHES)
+@pytest.mark.parametrize("make", [AutoClassifier, EventClassifier, lambda: quantab.ConceptPool(batch_size=5)])
+@pytest.mark.parametrize("trained", [False, True])
+def test_ctrl_c_stops_a_batch_and_changes_nothing(make, batch, trained):
+    model = make()
+    model.update_many(X[: 50 * trained], Y[: 50 * trained] + 1)
+    before = dumps(model)
+    with timer(interrupt, 0.02), pytest.raises(KeyboardInterrupt):
+        BATCHES[batch](model)
+    assert dumps(model) == before
+    twin = loads(before)
+    assert evaluate(model, X[:99], Y[:99]).predictions == evaluate(twin, X[:99], Y[:99]).predictions
+
+
+def test_ctrl_c_stops_a_trackers_batch_and_changes_nothing():
+    pair, values = quantab.QuantilePair(), np.tile(X.ravel(), 4)
+    with timer(interrupt, 0.03), pytest.raises(KeyboardInterrupt):
+        pair.update_many(values)
+    assert pair.low is None
+
+
+@pytest.mark.parametrize("make", [AutoClassifier, EventClassifier])
+def test_a_handler_may_ask_and_save_during_a_batch_and_sees_the_model_as_it_was(make):
+    model, twin, seen = make(), make(), []
+    for each in model, twin:
+        each.update_many(X[:50], Y[:50])
+    before = dumps(model), model.probabilities(X[0])
+    twin.update_many(X[:25_000], Y[:25_000])
+    with timer(lambda: seen.append((dumps(model), model.probabilities(X[0]))), 0.02):
+        model.update_many(X[:25_000], Y[:25_000])
+    assert (seen, dumps(model)) == ([before], dumps(twin))
+
+
+def test_a_handler_that_trains_the_model_undoes_the_batch():
+    model, twin = AutoClassifier(), AutoClassifier()
+    twin.update(X[0], "handler's")
+    with timer(lambda: model.update(X[0], "handler's"), 0.02), pytest.raises(RuntimeError, match="signal handler"):
+        model.update_many(X, Y)
+    assert dumps(model) == dumps(twin)
+
+
+def test_a_save_from_a_handler_in_the_middle_of_a_text_call_is_whole_or_refused():
+    stream, snapshots, refusals = Stream(TextClassifier(history=20), capacity=5), [], []
+
+    def save():
+        try:
+            snapshots.append(dumps(stream))
+        except RuntimeError as error:
+            refusals.append(str(error))
+        signal.setitimer(signal.ITIMER_REAL, 0.0003 * (len(refusals) < 20))
+
+    with timer(save, 0.0003):
+        for i in range(100_000):
+            stream.classify(i, f"word{i % 2} more")
+            stream.label(i, i % 2)
+            if len(refusals) == 20:
+                break
+    assert ["middle of another call" in message for message in refusals] == [True] * 20
+    for saved in map(loads, snapshots):
+        assert sum(saved.model._history.learned) == saved.stats.correct + saved.stats.wrong
