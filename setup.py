@@ -15,6 +15,8 @@ if sys.platform == "win32":
 else:
     # Fused multiply-adds would round differently from one processor to the next.
     compile_flags = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fvisibility=hidden"]
+    # In so large a file the compiler runs out of its allowance for inlining, and then a call takes a tenth longer.
+    compile_flags += [] if SANITIZE else ["-DCYTHON_INLINE=inline __attribute__((always_inline))"]
 link_flags = []
 if SANITIZE:
     link_flags = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]

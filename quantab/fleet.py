@@ -4,7 +4,7 @@ from typing import Any
 
 from quantab import _core
 from quantab.snapshot._kinds import kind, rebuild
-from quantab.stream import Stats
+from quantab.stream import Setting, Stats
 
 __all__ = ["Fleet"]
 
@@ -25,6 +25,9 @@ class Fleet(_core.FleetBase):
     """
 
     __slots__ = ("__weakref__",)  # so that setting `capacity` or `ttl` fails, instead of doing nothing
+
+    capacity = Setting[int]()
+    ttl = Setting[float | None]()
 
     @property
     def stats(self) -> Stats:

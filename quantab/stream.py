@@ -1,11 +1,14 @@
 """One model, live, with labels that arrive late."""
 
 from dataclasses import dataclass
+from typing import Generic, TypeVar, cast
 
 from quantab import _core
 from quantab.snapshot._kinds import kind
 
 __all__ = ["Stream"]
+
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +31,16 @@ class Stats:
     wild_times: int = 0  # times far ahead of the others, which the clock ignored
 
 
+class Setting(Generic[_Value]):
+    """A read-only attribute. Unlike a property, it gives way to a subclass that keeps its own of that name."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._source = f"_{name}"
+
+    def __get__(self, live: object, owner: type | None = None) -> _Value:
+        return cast(_Value, self if live is None else getattr(live, self._source))
+
+
 @kind("Stream")
 @_core.quick_calls
 class Stream(_core.StreamBase):
@@ -47,6 +60,9 @@ class Stream(_core.StreamBase):
     """
 
     __slots__ = ("__weakref__",)  # so that setting `capacity` or `ttl` fails, instead of doing nothing
+
+    capacity = Setting[int]()
+    ttl = Setting[float | None]()
 
     @property
     def stats(self) -> Stats:

@@ -35,7 +35,9 @@ def members(name, cls):
     names = {member for base in ours for member in vars(base)} | set(getattr(cls, "__dict__", ()))
     for member in sorted(member for member in names if member in MAPPING or not member.startswith("_")):
         value = getattr(cls, member)
-        yield f"{name}.{member}" + (signature(value) if inspect.isroutine(value) and member not in MAPPING else "")
+        yield f"{name}.{member}" + (
+            signature(value) if inspect.isroutine(value) and callable(value) and member not in MAPPING else ""
+        )
 
 
 def describe(name, obj):

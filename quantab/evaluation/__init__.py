@@ -1,5 +1,6 @@
 """Replaying history with late labels."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,10 @@ def evaluate(
         if self_train and not live.self_trains:
             raise ValueError("give self_train to the Stream, not to evaluate")
         live.scorecard = scorecard
+        before = model.stats.events
         guesses = live.play(X, y, ids=ids, **history)
+        if (retries := before + len(guesses.codes) - model.stats.events) > 0:
+            warnings.warn(f"{retries:,} rows had an id that was still remembered, and counted as retries", stacklevel=2)
         if times is not None and len(guesses.codes):
             model.advance()
         return live.report(guesses)
@@ -79,6 +83,6 @@ def horizon_accuracy(
     array([0.75, 1.  ])
     """
     if not isinstance(model, _core.Model):
-        raise TypeError(f"model must be one of quantab's numeric models, got {model!r}")
+        raise TypeError(f"model must be one of quantab's compiled models, got {model!r}")
     correct, scored = _core.horizon_counts(model, X, y, horizon, _core.as_flag(self_train, "self_train"))
     return np.asarray(np.divide(correct, scored, out=np.full(len(scored), np.nan), where=scored > 0))

@@ -90,7 +90,7 @@ def _build(node: Any) -> Any:
     if isinstance(node, list):
         return [_build(item) for item in node]
     if isinstance(node, dict) and "$values" in node:  # labels, which JSON could not hold with their types
-        return _core.unpack(node["$values"])
+        return _core.SavedValues(_core.unpack(node["$values"]))
     if isinstance(node, dict) and "$value" in node:
         return _core.unpack(node["$value"])[0]
     if isinstance(node, dict):

@@ -100,6 +100,7 @@ def test_under_a_default_label_a_row_without_one_is_scored_as_that_class():
         (Stream(AntiBayes(), ttl=1, default_label="a"), [1, 1], "a a", {}, "needs times"),
         (Stream(EventClassifier()), [{"a": 1}, {"a": "b"}], "a a", {}, "row 1.*categories"),
         (Fleet(EventClassifier()), [{"a": 1}, {"a": "b"}, {"a": "b"}], "a a a", {"keys": [1, 2, 1]}, "row 2"),
+        (Fleet(EventClassifier(), max_keys=1), [["a"], ["a"], [1], ["a"]], "a a a a", {"keys": [*"kjkk"]}, "is text"),
         (Fleet(AntiBayes()), [1, 1], "a a", {}, "needs keys"),
         (AntiBayes(), [1, 1], "a a", {"ids": [1, 2]}, "ids need"),
     ],
@@ -109,3 +110,8 @@ def test_a_refused_history_changes_nothing(live, X, y, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         evaluate(live, X, y.split(), **options)
     assert dumps(live) == before
+
+
+def test_rows_that_count_as_retries_are_warned_of():
+    with pytest.warns(UserWarning, match="2 rows had an id"):
+        evaluate(Stream(AntiBayes()), [1] * 4, ["a"] * 4, ids=[1, 2, 1, 2])

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from quantab import NearestMean, Outcome, Stream, dumps, loads
+from quantab import NearestMean, Outcome, Stream, dumps, evaluate, loads
 
 NOW, TTL = 1.7e9, 3600
 pytestmark = [
@@ -65,10 +65,10 @@ def test_advance_is_trusted_at_once(default_label):
 @pytest.mark.parametrize("wild", [[NOW * 1000], [NOW + 1e8, NOW + 1e8 + 1]])
 def test_a_clock_that_was_fooled_comes_back(default_label, wild):
     stream = busy(default_label, 100 * (len(wild) > 1))
-    for i, when in enumerate([*wild, *range(int(NOW) + 200, int(NOW) + 210)]):
+    for i, when in enumerate([*wild, *range(int(NOW) + 200, int(NOW) + 212)]):
         stream.classify(f"event {i}", 0, when)
         stream = loads(dumps(stream))
-    assert stream.stats.pending >= len(wild) + 10
+    assert stream.stats.pending >= len(wild) + 12
     stream.classify("later", 0, NOW + 300 + TTL)
     assert stream.stats.pending == 1
 
@@ -86,3 +86,34 @@ def test_the_wall_clock_settles_without_any_event(default_label):
     time.sleep(0.03)
     stream.advance()
     assert (stream.stats.pending, stream.model.classes) == (0, ("ok",) if default_label else ())
+
+
+def test_a_busy_stream_doubts_even_a_few_ttls(default_label):
+    stream = busy(default_label, 1000)
+    stream.classify("wild", 0, NOW + 1000 + 5 * TTL)
+    stream.classify("next", 0, NOW + 1000)
+    assert (stream.stats.pending, stream.stats.wild_times) == (1002, 1)
+
+
+def test_no_burst_of_old_times_takes_back_a_clock_that_is_long_established(default_label):
+    stream = Stream(NearestMean(), ttl=TTL, default_label=default_label)
+    for id, when in enumerate([NOW] * 10_001 + [0] * 20_000 + [NOW + 1] * 2):
+        stream.classify(id, 0.0, when)
+    assert stream.stats.pending == 30_003
+
+
+@pytest.mark.parametrize("first", [[0], [NOW * 1000, *[NOW] * 8]])
+def test_an_early_label_ages_from_the_first_time_that_is_right(default_label, first):
+    stream = Stream(NearestMean(), ttl=TTL, default_label=default_label, early_labels=5)
+    stream.label("never comes", "bad")
+    for id, when in enumerate(first):
+        stream.classify(id, 0, when)
+    assert stream.stats.early == 1
+    stream.advance(first[-1] + TTL + 1)
+    assert (stream.stats.early, stream.stats.unknown) == (0, 1)
+
+
+def test_a_historys_long_gaps_are_believed(default_label):
+    stream = Stream(NearestMean(), ttl=1, default_label=default_label)
+    evaluate(stream, [0] * 9, ["bad"] * 9, times=range(0, 9000, 1000), delay=500)
+    assert "bad" not in stream.model.classes

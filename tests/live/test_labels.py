@@ -276,3 +276,29 @@ def test_no_python_frame_runs_in_a_call_with_everything_on():
     finally:
         sys.setprofile(None)
     assert frames == []
+
+
+def test_a_stream_whose_model_was_given_another_class_behind_its_back_still_loads():
+    stream = Stream(AntiBayes(), classes=["a"])
+    stream.model.update(1, "b")
+    assert dumps(loads(dumps(stream))) == dumps(stream)
+
+
+def test_a_correction_has_the_weight_of_the_label():
+    stream, model = Stream(EventClassifier()), EventClassifier()
+    for id in range(300):
+        stream.classify(id, {})
+        stream.label(id, "a", weight=10)
+        stream = loads(dumps(stream)) if id % 50 == 0 else stream
+        stream.relabel(id, "b")
+        model.update_many([{}, {}], ["a", "b"], weights=[10, 10])
+    assert stream.model.probabilities({}) == pytest.approx(model.probabilities({}), abs=0.05)
+
+
+def test_a_subclass_may_keep_its_own_ttl_and_capacity():
+    class Mine(Stream):
+        def __init__(self):
+            super().__init__(AntiBayes(), ttl=60)
+            self.ttl = "a minute"
+
+    assert (Mine().ttl, Mine().capacity) == ("a minute", 100_000)

@@ -134,3 +134,14 @@ def test_one_negative_in_ten_at_weight_ten_keeps_the_true_rate(silent):
         delays = {"label_times": reported[kept]}
     evaluate(subject, X[kept], y[kept], times=times, weights=np.where(y[kept], 1, 10), **delays)
     assert np.mean([model.probabilities(x)[1] for x in X[:20_000]]) == pytest.approx(y[:20_000].mean(), rel=0.15)
+
+
+def test_the_default_class_cannot_be_locked_out():
+    stream = Stream(quantab.TextClassifier(), default_label="ok", ttl=5)
+    for id, label in enumerate(["spam", "Spam", None]):
+        stream.classify(id, "words", 0)
+        if label:
+            stream.label(id, label)
+    with pytest.warns(UserWarning, match="refused an event"):
+        stream.advance(9)
+    assert (stream.model.classes, stream.stats.dropped) == (("spam", "ok"), 1)

@@ -155,3 +155,41 @@ def test_a_save_from_a_handler_in_the_middle_of_a_text_call_is_whole_or_refused(
     assert ["middle of another call" in message for message in refusals] == [True] * 20
     for saved in map(loads, snapshots):
         assert sum(saved.model._history.learned) == saved.stats.correct + saved.stats.wrong
+
+
+def test_a_handler_cannot_resize_a_text_stream_in_the_middle_of_a_call():
+    stream, refusals = Stream(TextClassifier(history=20), default_label=0, ttl=20), []
+
+    def meddle():
+        try:
+            stream.advance()
+            stream.resize(capacity=50 + len(refusals))
+        except RuntimeError as error:
+            refusals.append(error)
+        signal.setitimer(signal.ITIMER_REAL, 0.0003 * (len(refusals) < 20))
+
+    with timer(meddle, 0.0003):
+        for i in range(100_000):
+            stream.classify(i, "some words", i - i % 10)
+            if len(refusals) == 20:
+                break
+    assert (len(refusals), loads(dumps(stream)).stats) == (20, stream.stats)
+
+
+def test_ctrl_c_ends_the_wait_for_another_threads_batch():
+    model, held, done = TextClassifier(), threading.Event(), threading.Event()
+
+    def hold():
+        with model._lock:
+            held.set()
+            done.wait(20)
+
+    thread = threading.Thread(target=hold)
+    thread.start()
+    held.wait()
+    with timer(interrupt, 0.01), pytest.raises(KeyboardInterrupt):
+        model.classify("words")
+    assert thread.is_alive()
+    done.set()
+    thread.join()
+    assert model.classify("words") is None

@@ -2,7 +2,7 @@
 
 def before_fork():
     """A thread that holds a lock itself cannot wait, since the others may be waiting for it."""
-    cdef long me = PyThread_get_thread_ident()
+    cdef long me = this_thread()
     if holds_a_lock(me, True):
         return
     take(forking.gate)
@@ -12,14 +12,14 @@ def before_fork():
 
 
 def after_fork_in_parent():
-    if forking.thread == PyThread_get_thread_ident():
+    if forking.thread == this_thread():
         forking.thread = 0
         PyThread_release_lock(forking.gate)
 
 
 def after_fork_in_child():
     """The gates are left behind, in whatever state the lost threads had them."""
-    cdef long me = PyThread_get_thread_ident()
+    cdef long me = this_thread()
     cdef PyObject* in_use = forking.first_in_use
     cdef Lock lock
     global main_thread

@@ -6,12 +6,23 @@
 #
 # A fork waits until no other thread holds any, so that the child gets every object whole.
 
+cdef extern from "pythread.h":
+    int PyThread_acquire_lock_timed(PyThread_type_lock gate, long long microseconds, int interruptible) nogil
+
+cdef enum:
+    MICROSECONDS_BETWEEN_SIGNALS = 40_000
+
+
+cdef inline long this_thread() noexcept:
+    return <long>PyThread_get_thread_ident()
+
+
 cdef struct Forking:
     PyObject* first_in_use  # a borrowed list of the locks that are held or awaited
     long thread  # the one that is forking, or 0
     PyThread_type_lock gate  # held by that thread
 
-cdef long main_thread = threading.main_thread().ident
+cdef long main_thread = <long><unsigned long>threading.main_thread().ident
 cdef Forking forking = Forking(NULL, 0, PyThread_allocate_lock())
 
 
@@ -43,7 +54,7 @@ cdef class Lock:
         return 0
 
     cdef int acquire(self) except -1:
-        cdef long me = PyThread_get_thread_ident()
+        cdef long me = this_thread()
         if unlikely(self.torn):
             raise RuntimeError("another thread was changing this object when the process forked; load a snapshot")
         if not (self.depth and self.owner == me):
@@ -66,18 +77,26 @@ cdef class Lock:
             self.turnstile = PyThread_allocate_lock()
         if not self.gate or not self.turnstile:
             raise MemoryError()
-        if not self.users:
-            self.next_in_use, forking.first_in_use = forking.first_in_use, <PyObject*>self
-        self.users += 1
+        self.start_using()
         if PyThread_acquire_lock(self.turnstile, NOWAIT_LOCK):
             entered = PyThread_acquire_lock(self.gate, NOWAIT_LOCK)
             PyThread_release_lock(self.turnstile)
-        if not entered:
+        cdef long long patience = MICROSECONDS_BETWEEN_SIGNALS if this_thread() == main_thread else -1
+        while not entered:
             with nogil:
-                PyThread_acquire_lock(self.turnstile, WAIT_LOCK)
-                PyThread_acquire_lock(self.gate, WAIT_LOCK)
-                PyThread_release_lock(self.turnstile)
+                if PyThread_acquire_lock_timed(self.turnstile, patience, 0):
+                    entered = PyThread_acquire_lock_timed(self.gate, patience, 0)
+                    PyThread_release_lock(self.turnstile)
+            if not entered:
+                self.stop_using()
+                PyErr_CheckSignals()
+                self.start_using()
         return 0
+
+    cdef void start_using(self) noexcept:
+        if not self.users:
+            self.next_in_use, forking.first_in_use = forking.first_in_use, <PyObject*>self
+        self.users += 1
 
     cdef void stop_using(self) noexcept:
         cdef PyObject** link = &forking.first_in_use
@@ -95,7 +114,7 @@ cdef class Lock:
 
     cdef int refuse_if_interrupted(self) except -1:
         """For a call that a signal handler may have brought into the middle of another on the same object."""
-        if self.depth and self.owner == PyThread_get_thread_ident() and not self.paused:
+        if self.depth and self.owner == this_thread() and not self.paused:
             raise RuntimeError(
                 "this object is in the middle of another call on the same thread; "
                 "a signal handler should set a flag, or start a thread, and leave the work to that"

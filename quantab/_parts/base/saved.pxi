@@ -16,6 +16,10 @@ cdef dict parameters_to_spell(cls, dict parameters):
     return {name: value for name, value in parameters.items() if name not in later or value != later[name]}
 
 
+class SavedValues(tuple):
+    """A parameter's list of labels, as it comes out of a snapshot."""
+
+
 cdef object pickler = None
 
 

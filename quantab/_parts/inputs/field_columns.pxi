@@ -21,7 +21,7 @@ cdef class FieldColumns(FieldRows):
     def __cinit__(self, FieldInput input not None, table, bint lenient):
         cdef Column* column
         self.count, self.size, self.width, self.column_names = table.rows, 1, len(table.columns), list(table.columns)
-        self.unsound, self.memory = np.zeros(self.count, np.uint8), []
+        self.fields, self.unsound, self.memory = self.count * self.width, np.zeros(self.count, np.uint8), []
         self.columns = <Column*>calloc(self.width + 1, sizeof(Column))
         self.current = <Fields*>malloc(fields_bytes(FIELDS_A_VALUE * self.width + 1))
         if not self.columns or not self.current:

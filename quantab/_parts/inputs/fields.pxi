@@ -141,7 +141,7 @@ cdef class ListedFields(FieldRows):
                 blocks.put_int(0)
             else:
                 blocks.put(row.values, fields_bytes((<Fields*>row.values).count))
-        self.blocks = blocks.finish()
+        self.fields, self.blocks = blocks.size // sizeof(Field), blocks.finish()
         self.first = PyByteArray_AS_STRING(self.blocks)
 
     cdef const double* make(self, Py_ssize_t i) except NULL nogil:

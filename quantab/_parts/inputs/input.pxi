@@ -16,6 +16,7 @@ cdef class Rows:
     """A batch of events that have all been read."""
 
     cdef Py_ssize_t count, size
+    cdef Py_ssize_t fields  # of all rows together, where they have fields
     cdef const double* values  # the rows side by side, or NULL if each is made when asked for
     cdef tuple names  # of a data frame's columns, where the model should remember them
     cdef list kept  # each row's keepsake, if the input has such
@@ -23,6 +24,10 @@ cdef class Rows:
     cdef inline const double* at(self, Py_ssize_t i) except NULL nogil:
         """Row i's x, good until the next call."""
         return self.values + i * self.size if likely(self.values != NULL) else self.make(i)
+
+    cdef inline Py_ssize_t work(self) noexcept:
+        """A row costs as much as some fields, whatever it has."""
+        return 10 * self.count + self.fields
 
     cdef const double* make(self, Py_ssize_t i) except NULL nogil:
         return self.values

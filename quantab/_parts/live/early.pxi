@@ -47,9 +47,15 @@ cdef void early_free(EarlyLabels* early) noexcept:
     table_free(&early.ids)
 
 
+cdef void early_restamp(EarlyLabels* early, double time) noexcept nogil:
+    cdef int64_t number = early.oldest
+    while number:
+        early_at(early, number).stamp = time
+        number = early_at(early, number).newer
+
+
 cdef inline bint early_is_stale(const EarlyLabel* record, const Clock* clock, double now) noexcept nogil:
-    """One that came before the clock had any time is not."""
-    return clock.ttl != 0 and record.stamp > -DBL_MAX and is_expired(clock, record.stamp, now)
+    return clock.ttl != 0 and is_expired(clock, record.stamp, now)
 
 
 cdef bytearray write_early(const EarlyLabels* early):

@@ -25,7 +25,7 @@ cdef class FleetBase(SavedLive):
         """Start the keys to come from a copy of `model`, which must have the parameters and features of the first."""
         cdef State fresh
         cdef Exported given = as_classifier(model)._export()
-        self.check_attached()
+        self.check_idle()
         if not isinstance(model, Model) or spelling_of(model) != spelling_of(self.model):
             raise ValueError(f"the template must be like the fleet's first, {self.model!r}; got {brief(model)}")
         check_named(model, self.classes if self.only_named else None)

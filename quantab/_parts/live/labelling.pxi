@@ -7,15 +7,21 @@ cdef class Labelling(Silence):
     def __dealloc__(self):
         early_free(&self.early)
 
-    cdef int pass_time(self, double time, double now, int64_t about, bint by_wall) except -1:
+    cdef inline int pass_time(self, double time, double now, int64_t about, bint by_wall) except -1:
         """Move the clock to where `clock_after` said, and do a little of what that makes due."""
+        if unlikely(self.clock.time == -DBL_MAX):  # whatever has come so far had no time
+            restamp(&self.buffer, 0, now)
+            early_restamp(&self.early, now)
         cdef int wild = clock_move(&self.clock, &self.buffer, time, now, about, by_wall)
         if unlikely(wild):
-            self.scores.counts[<int>WILD_TIMES] += wild
-            self.warn_once("a time far ahead of the others was ignored; times are in seconds (see stats.wild_times)")
+            self.count_wild(wild)
         if unlikely(self.early.oldest):
             self.expire_early(RETIRED_A_CALL)
         return self.expire(RETIRED_A_CALL)
+
+    cdef int count_wild(self, int64_t times) except -1:
+        self.scores.counts[<int>WILD_TIMES] += times
+        return self.warn_once("a time far ahead of the others was ignored; times are in seconds (see stats.wild_times)")
 
     cdef inline int64_t remembered(self, int64_t number, double now) except -1:
         """The same number if the event that has this id is still remembered, else 0."""
@@ -51,7 +57,11 @@ cdef class Labelling(Silence):
         cdef int k = class_named(state, label), earlier = event.label
         if unlikely(earlier != PENDING) and (k == earlier or not correcting):
             return scores_count(&self.scores, DUPLICATE if k == earlier else CONFLICT)
+        if unlikely(self.model.takes_weights) and earlier != PENDING:
+            weight = weight_at(&self.extras, number)
         self.model.teach(state, event_note(event), k, label, weight)
+        if unlikely(weight != 1):
+            extra_at(&self.extras, number).weight = weight
         self.mark_learned(cell, event, number, k)
         self.use_key(cell, event.cell)
         if likely(earlier == PENDING):
@@ -62,10 +72,14 @@ cdef class Labelling(Silence):
         self.input.learn(event_slot(&self.buffer, event), k)
         return k == event.guess
 
+    cdef int take_label_from_within(self, token, label, double weight, double time) except -1:
+        """One compiled copy for the callers that need no speed."""
+        return self.take_label(token, label, weight, time, False)
+
     cdef double pass_time_of_label(self, int64_t number, label, double time, double now, bint correcting) except? -1:
         cdef bint by_wall = isnan(time) and self.clock.follows_wall
         if not isnan(time):
-            now = clock_after(&self.clock, time, number or -1)
+            now = clock_after(&self.clock, &self.buffer, time, number or -1)
         if number and not self.is_past(number, now):
             self.check_label(number, label, correcting)
         if by_wall or not isnan(time):
@@ -83,7 +97,7 @@ cdef class Labelling(Silence):
             return 0
         cdef State* state = self.state_in(cell)
         cdef int k = class_named(state, label)
-        cdef Fault fault = TOO_MANY_CLASSES if k >= self.spec.max_classes else NO_FAULT
+        cdef Fault fault = TOO_MANY_CLASSES if self.is_one_too_many(state, k, label) else NO_FAULT
         if step_refuses(self.spec, state, event_note(event), k):
             fault = REFUSED
         return fault and self.model.fail(fault, state, event_note(event), k, label)
@@ -136,7 +150,7 @@ cdef class Labelling(Silence):
         label, weight = <object>early_at(&self.early, number).label, early_at(&self.early, number).weight
         early_remove(&self.early, number)
         try:
-            self.take_label(token, label, weight, NAN, False)
+            self.take_label_from_within(token, label, weight, NAN)
         except ValueError:  # the event must not fail for its label's fault
             scores_count(&self.scores, UNKNOWN)
         return 0

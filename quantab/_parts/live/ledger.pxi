@@ -42,6 +42,9 @@ cdef class Ledger(SavedDriver):
             raise refusal(ValueError, "classes", f"label {brief(label)}", reason)
         return token if named is None else named
 
+    cdef inline bint needs_extras(self) noexcept:
+        return self.model.takes_weights or self.default_label is not None
+
     cdef int add_named_classes(self, State* state) except -1:
         """Give them to a model that can take a class before its first label."""
         if self.spec.silence != NULL and self.classes is not None and state.classes < len(self.classes):

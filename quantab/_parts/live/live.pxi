@@ -32,7 +32,7 @@ cdef class Live(Labelling):
         cdef uint64_t hash = token_hash(token)
         cdef bint by_wall = isnan(time)
         cdef double now = 0
-        cdef int64_t number, cell_number = 1
+        cdef int64_t outvoted, number, cell_number = 1
         cdef Event* event
         cdef Cell* cell
         if self.keyed:  # first, so that its cache misses overlap the id's
@@ -45,7 +45,7 @@ cdef class Live(Labelling):
         number = index_find(&self.buffer.index, hash, token)
         if unlikely(self.clock.ttl != 0):
             time = wall_clock() if by_wall else time
-            now = clock_after(&self.clock, time, number or self.buffer.end)
+            now = clock_after(&self.clock, &self.buffer, time, number or self.buffer.end)
         if unlikely(number) and self.awaited(number, now):
             return self.answer_again(number, row, reading, probabilities)
         number = self.buffer.end
@@ -53,8 +53,11 @@ cdef class Live(Labelling):
             raise MemoryError()
         if unlikely(self.clock.ttl != 0):
             spans_reserve(&self.spans, number)
-            if unlikely(clock_is_outvoted(&self.clock, &self.buffer, time)):
+            outvoted = clock_outvoted(&self.clock, &self.buffer, time)
+            if unlikely(outvoted):
                 clock_go_back(&self.clock, &self.buffer, time)
+                early_restamp(&self.early, time)
+                self.count_wild(outvoted)
                 now = time
             self.pass_time(time, now, number, by_wall)
         self.input.complete(row, reading)
@@ -79,6 +82,12 @@ cdef class Live(Labelling):
             self.meet_early_label(hash, token)
         return class_value(self.state_in(cell), event.guess)
 
+    cdef object arrive_from_within(self, key, token, Rows rows, Py_ssize_t i, double time, dict probabilities):
+        """The same for a row of a batch."""
+        cdef Row row
+        row.values, row.size = <double*>rows.at(i), rows.size
+        return self.arrive(key, token, &row, time, rows.reading(i), probabilities)
+
     cdef bint awaited(self, int64_t number, double now) except -1:
         """Whether the event that has an id is within its ttl. If not, the id is free for another."""
         if not self.remembered(number, now):
@@ -99,7 +108,7 @@ cdef class Live(Labelling):
         self.add_named_classes(state)
         if delays:
             self.presume_due(cell_number)
-        if self.extras.first or self.default_label is not None or probabilities is not None:
+        if self.extras.first or self.needs_extras() or probabilities is not None:
             extra = extras_reserve(&self.extras, self.buffer.end)
         cdef Answer* answer = NULL if probabilities is None else answer_new(scores_total(&self.scores), state.classes)
         cdef Event* event

@@ -55,6 +55,8 @@ cdef class SavedLive(Upkeep):
             self.count_spans()
         read_early(ByteReader(state.get("early", b""), "early labels"), &self.early, self.model.takes_weights)
         expect(self.early.ids.count <= self.early_limit, "number of early labels")
+        if self.needs_extras():
+            self.give_extras()
         if self.default_label is not None:
             self.restore_silence(state["silence"])
         self.restore_queues()
@@ -68,7 +70,6 @@ cdef class SavedLive(Upkeep):
     cdef int restore_silence(self, state) except -1:
         cdef ByteReader delays = ByteReader(state["delays"], "delays")
         cdef uint32_t cell = self.first_cell() if self.spec.silence else 0
-        self.give_extras()
         self.unsettled = as_count(state["unsettled"], "unsettled", self.buffer.index.floor, self.buffer.end)
         self.pushed_out = as_finite(state["pushed_out"], "pushed_out")
         self.reports, self.lost_reports = [as_finite(count, "reports") for count in state["reports"]]

@@ -27,6 +27,14 @@ cdef class Silence(Ledger):
         cdef const Extra* extra = extra_at(&self.extras, number)
         return <object>extra.held if extra.held else self.default_label
 
+    cdef bint is_one_too_many(self, const State* state, int k, label) except -1:
+        """The last place is kept for the default class."""
+        if k < state.classes or k < self.spec.max_classes - 1:
+            return False
+        if k >= self.spec.max_classes or self.default_label is None or label == self.default_label:
+            return k >= self.spec.max_classes
+        return class_named(state, self.default_label) == state.classes
+
     cdef int silent_class(self, State* state) except -2:
         """-1 if there is no room for it."""
         cdef int k = class_named(state, self.default_label)
@@ -73,9 +81,11 @@ cdef class Silence(Ledger):
             self.presume(event, extra.weight)
         label = self.label_to_settle(number)
         cdef int k = class_named(state, label)
-        cdef Fault fault = self.model.prepare(state, event_note(event), k, label)
+        cdef bint refused = self.is_one_too_many(state, k, label)
+        refused = refused or self.model.prepare(state, event_note(event), k, label) != NO_FAULT
         self.unsettled += 1
-        if fault:  # nobody is there to be told
+        if refused:
+            self.warn_once("the model refused an event at its ttl, as it would in `update`; it counts as dropped")
             return self.forget(event, number)
         if silent >= 0:
             self.spec.silence.settle(self.spec, state, event_note(event), k, silent, extra.weight)
@@ -89,20 +99,24 @@ cdef class Silence(Ledger):
         note_release(self.spec, event_note(event))
         return self.input.learn(event_slot(&self.buffer, event), k)
 
-    cdef int expire(self, int64_t most) except -1:
+    cdef inline int expire(self, int64_t most) except -1:
         """Settle or forget the oldest of the events that are past their ttl."""
-        cdef int64_t kept, floor = self.buffer.index.floor
         if self.default_label is None:
             self.forget_expired(most)
         else:
-            for _ in range(min(max(most, <int64_t>SETTLED_A_CALL), self.buffer.end - self.unsettled)):
-                if not self.is_past(self.unsettled, self.clock.time):
-                    break
-                self.settle_next()
-            kept = max(<int64_t>SETTLED_IDS, self.buffer.end - self.unsettled)
-            for _ in range(min(most, self.unsettled - floor - kept)):
-                self.forget_oldest()
+            self.settle_due(most)
         spans_release_before(&self.spans, self.buffer.index.floor)
+        return 0
+
+    cdef int settle_due(self, int64_t most) except -1:
+        cdef int64_t kept, floor = self.buffer.index.floor
+        for _ in range(min(max(most, <int64_t>SETTLED_A_CALL), self.buffer.end - self.unsettled)):
+            if self.unsettled == self.buffer.end or not self.is_past(self.unsettled, self.clock.time):
+                break
+            self.settle_next()
+        kept = max(<int64_t>SETTLED_IDS, self.buffer.end - self.unsettled)
+        for _ in range(min(most, self.unsettled - floor - kept)):
+            self.forget_oldest()
         return 0
 
     cdef inline int push_out(self) except -1:

@@ -17,11 +17,11 @@ cdef class StreamBase(SavedLive):
 
     def classify(self, id, x, time=None):
         """Give the class of x, and remember the event until its label comes. A remembered id gets its first guess."""
-        return self.answer(None, id, x, time, None)
+        return self.answer("", id, x, time, None)
 
     def predict(self, id, x, time=None):
         """As `classify`, but give a `Prediction`: the class, and each class's probability."""
-        return self.answer_in_full(None, id, x, time)
+        return self.answer_in_full("", id, x, time)
 
     @property
     def model(self):

@@ -1,6 +1,8 @@
 # What an operator does to a Stream or Fleet: setting it up, reading its counts, and the calls that may take a while.
 
-cdef double as_ttl(ttl) except -1:
+cdef double as_ttl(ttl, default_label) except -1:
+    if ttl is None and default_label is not None:
+        raise ValueError("default_label needs ttl: how long a report may take")
     cdef double seconds = 0 if ttl is None else as_seconds(ttl, "ttl")
     if ttl is not None and seconds <= 0:
         raise ValueError(f"ttl must be positive, got {brief(ttl)}")
@@ -33,33 +35,33 @@ cdef class Upkeep(Live):
         cdef int64_t events = as_count(capacity, "capacity", 1, MAX_CAPACITY)
         cdef int64_t keys = 0 if max_keys is None else as_count(max_keys, "max_keys", 1, MAX_KEYS)
         cdef int64_t early = as_count(early_labels, "early_labels", 0, MAX_CAPACITY)
-        cdef double seconds = as_ttl(ttl)
+        cdef double seconds = as_ttl(ttl, default_label)
         cdef dict named = None if classes is None else as_classes(classes, learner)
         default = None if default_label is None else seal(default_label, "default_label")
-        if default is not None and not seconds:
-            raise ValueError("default_label needs ttl: how long a report may take")
         if default is not None and named is not None and default not in named:
             raise ValueError(f"default_label {brief(default_label)} is not one of the classes {brief(classes)}")
-        check_named(model, named)
+        if type(classes) is not SavedValues:  # a model may have been given another class since, and must still load
+            check_named(model, named)
         self.attach(model, keyed, self_train)
         self.room, self.max_keys, self.early_limit = events, keys, early
         self.classes, self.only_named = named or (None if default is None else {default: default}), named is not None
         self.default_label = None if default is None else self.classes[default]
-        self.elaborate = self.classes is not None or early > 0
+        self.elaborate = self.classes is not None or early > 0 or learner.takes_weights
         self.clock.time = -DBL_MAX
-        self.set_ttl(seconds)
+        self.clock.ttl = seconds
         return 0
 
-    cdef void set_ttl(self, double ttl) noexcept:
-        self.clock.ttl, self.clock.leap = ttl, ttl * <int>(LEAP if self.default_label is None else LEAP_WITH_DEFAULT)
-
     @property
-    def capacity(self):
+    def _capacity(self):
         return self.room
 
     @property
-    def ttl(self):
+    def _ttl(self):
         return self.clock.ttl or None
+
+    cdef int check_idle(self) except -1:
+        self.check_attached()
+        return self.lock.refuse_if_interrupted()
 
     def _stats(self):
         cdef Scores scores
@@ -87,10 +89,10 @@ cdef class Upkeep(Live):
         Without a time it reads the wall clock, unless the stream has been given times of its own.
         """
         cdef double seconds = read_time(time)
-        self.check_attached()
+        self.check_idle()
         with self.lock:
             if self.clock.ttl and not isnan(seconds):
-                if is_leap(&self.clock, seconds) and is_in_finer_unit(&self.clock, seconds):
+                if is_leap(&self.clock, &self.buffer, seconds) and is_in_finer_unit(&self.clock, seconds):
                     raise ValueError(f"time must be in the clock's unit, like {self.clock.time}, got {seconds}")
                 self.pass_time(seconds, greater(seconds, self.clock.time), -1, False)
             self.expire_all()
@@ -106,11 +108,9 @@ cdef class Upkeep(Live):
 
     def resize(self, *, capacity=..., ttl=...):
         """Change `capacity`, `ttl` or both. What no longer fits is dropped, and what has expired stays so."""
-        self.check_attached()
+        self.check_idle()
         cdef int64_t events = 0 if capacity is ... else as_count(capacity, "capacity", 1, MAX_CAPACITY)
-        cdef double seconds = NAN if ttl is ... else as_ttl(ttl)
-        if ttl is None and self.default_label is not None:
-            raise ValueError("default_label needs ttl: how long a report may take")
+        cdef double seconds = NAN if ttl is ... else as_ttl(ttl, self.default_label)
         with self.lock:
             self.expire_all()
             if not isnan(seconds):
@@ -133,13 +133,13 @@ cdef class Upkeep(Live):
         for number in range(1, self.delays_end):
             if (<Delays**>pages_at(&self.delays, number))[0]:
                 delays_rescale(&self.delays_of(number).record, lesser(self.clock.ttl / ttl, 1e100))
-        self.set_ttl(ttl)
+        self.clock.ttl = ttl
         return 0
 
     def drop_class(self, label):
         """Forget a class, and take it out of `classes`. A KeyError if there is none. `relabel` can mend its events."""
         token = seal(label, "label")
-        self.check_attached()
+        self.check_idle()
         self.model.check_no_batch()
         if token == self.default_label:
             raise ValueError(f"the default label {brief(label)} cannot be dropped")

@@ -1,5 +1,8 @@
 # What all models share: the calls, the labels, the lock and the snapshot. A model adds its parameters and `lay_out`.
 
+cdef object ONE = 1.0  # the very object that is a weight's default
+
+
 cdef class Model(Classifier):
     """The base of the compiled models."""
 
@@ -158,6 +161,8 @@ cdef class Model(Classifier):
         return 0
 
     cdef inline double read_weight(self, weight) except -1:
+        if likely(weight is ONE):
+            return 1
         cdef double count = as_weight(weight)
         if unlikely(count != 1) and not self.takes_weights:
             raise ValueError(f"weight must be 1 for this model, got {brief(weight)}; EventClassifier takes any")
@@ -251,7 +256,7 @@ cdef class Model(Classifier):
         cdef const double[::1] counts = self.read_weights(weights, batch.count)
         if not batch.count:
             return
-        cdef Transaction change = Transaction(self, batch.size, "each row of X", batch.names, batch.count)
+        cdef Transaction change = Transaction(self, batch.size, "each row of X", batch.names, batch.work())
         with change:
             known = self.list_labels(values)
             self.check_batch(batch, known)
@@ -302,7 +307,7 @@ cdef class Model(Classifier):
             self.drop_own_class(class_named(&self.state, token))
 
     cdef int check_no_batch(self) except -1:
-        if self.lock.paused and self.lock.owner == PyThread_get_thread_ident():
+        if self.lock.paused and self.lock.owner == this_thread():
             raise RuntimeError("a signal handler cannot drop a class in the middle of a batch")
         return 0
 

@@ -1,10 +1,11 @@
 # A batch that is refused or interrupted changes nothing.
 
 cdef enum:
-    # A state with HeapSteps is too large to copy for a short batch. That is checked beforehand, and not interrupted.
-    ROWS_WORTH_A_BACKUP = 4096
+    # A state with HeapSteps is too large to copy for a batch of fewer fields times classes, which takes about as long.
+    # Such a batch is checked beforehand, and not interrupted.
+    WORTH_A_BACKUP = 500_000
     BYTES_BETWEEN_GLANCES = 1 << 22  # of state, times rows: well under a millisecond's work
-    HEAP_ROWS_BETWEEN_GLANCES = 16
+    HEAP_ROWS_BETWEEN_GLANCES = 4
 
 cdef double SECONDS_BETWEEN_PAUSES = 0.04  # each may cost a wait for the GIL
 
@@ -29,7 +30,7 @@ cdef class Pacer:
         return due
 
     cdef int pause(self, Lock lock) except -1 with gil:
-        if PyThread_get_thread_ident() != main_thread:  # where no handler runs
+        if this_thread() != main_thread:  # where no handler runs
             self.next_glance = INT64_MAX
             return 0
         return lock.run_signal_handlers()
@@ -45,12 +46,12 @@ cdef class Transaction:
     cdef Pacer pacer
     cdef int64_t labels_end
     cdef bint was_first
-    cdef Py_ssize_t size, rows
+    cdef Py_ssize_t size, work
     cdef object name
     cdef tuple names
 
-    def __cinit__(self, Model model not None, Py_ssize_t size, name, tuple names=None, Py_ssize_t rows=1):
-        self.model, self.size, self.name, self.names, self.rows, self.pacer = model, size, name, names, rows, Pacer()
+    def __cinit__(self, Model model not None, Py_ssize_t size, name, tuple names=None, Py_ssize_t work=1):
+        self.model, self.size, self.name, self.names, self.work, self.pacer = model, size, name, names, work, Pacer()
 
     def __dealloc__(self):
         if self.backup.head:
@@ -63,7 +64,7 @@ cdef class Transaction:
             if self.names and model.input.names and self.names != model.input.names:
                 raise ValueError(f"another thread has just fixed the columns as {model.input.names}; call again")
             self.was_first = model.fit_width(self.size, self.name)
-            if model.spec.heap and self.rows < ROWS_WORTH_A_BACKUP:
+            if model.spec.heap and not self.was_first and self.work * max(model.state.classes, 2) < WORTH_A_BACKUP:
                 self.pacer.next_glance = INT64_MAX
             elif state_copy(&model.spec, &self.backup, &model.state):
                 raise MemoryError()
@@ -100,7 +101,7 @@ cdef class Transaction:
     def __exit__(self, kind, error, traceback):
         cdef bint whole = False
         try:
-            if kind is None and self.backup.head and self.rows > 1:  # for an interrupt since the last pause
+            if kind is None and self.backup.head and self.work > 1:  # for an interrupt since the last pause
                 self.pause()
             whole = kind is None
         finally:

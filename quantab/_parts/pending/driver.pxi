@@ -135,7 +135,7 @@ cdef class Driver(Follower):
         return event
 
     cdef inline void mark_learned(self, Cell* cell, Event* event, int64_t number, int k) noexcept nogil:
-        """Exported that an event was learned as class k."""
+        """Record that an event was learned as class k."""
         event.label = k
         if unlikely(cell.trainer != NULL):
             trainer_note_label(&cell.trainer.progress, number, event_chain(&self.buffer, event))

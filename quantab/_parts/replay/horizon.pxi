@@ -27,7 +27,7 @@ def horizon_counts(Model model not None, X, y, horizon, bint self_train):
     cdef int guess, k = 0
     if not batch.count:
         return np.asarray(counts)
-    cdef Transaction change = Transaction(model, batch.size, "each row of X", batch.names, batch.count * reach)
+    cdef Transaction change = Transaction(model, batch.size, "each row of X", batch.names, batch.work() * reach)
     with change:
         labels = model.list_labels(values)
         model.check_batch(batch, labels)

@@ -4,6 +4,22 @@ cdef enum:
     ROWS_BETWEEN_PAUSES = 1024  # for other threads, which wait for the GIL
 
 
+@cython.final
+cdef class Trust:
+    """Within it, a long step in time is believed at once."""
+
+    cdef SavedLive live
+
+    def __cinit__(self, SavedLive live not None):
+        self.live = live
+
+    def __enter__(self):
+        self.live.clock.trusts = True
+
+    def __exit__(self, *exception):
+        self.live.clock.trusts = False
+
+
 def live_classes(SavedLive live not None):
     """Every class that it can answer with now."""
     live.check_attached()
@@ -16,12 +32,14 @@ def live_classes(SavedLive live not None):
 
 
 def may_refuse(SavedLive live not None, Py_ssize_t classes):
-    """Whether the model could refuse a label part of the way through a history with so many classes."""
+    """Whether the model could refuse something part of the way through a history with so many classes."""
     cdef Model model = live.model
+    if model.spec.heap and live.max_keys:  # a key that goes and comes back has forgotten its fields' kinds
+        return True
     if not model.spec.features:
         model = copy.copy(model)
         model.fix_width(1)
-    return model.spec.refuses != NULL or classes > min(live.model.class_limit, model.spec.max_classes)
+    return model.spec.refuses != NULL or classes + (live.default_label is not None) > min(live.model.class_limit, model.spec.max_classes)
 
 
 def play_into_live(SavedLive live not None, X, events, labels, list classes not None, bint weigh):
@@ -43,7 +61,6 @@ def play_into_live(SavedLive live not None, X, events, labels, list classes not 
     cdef dict probabilities = {} if weigh else None
     cdef Py_ssize_t i, j = 0
     cdef int64_t number
-    cdef Row row
     for label in events.labels:
         live.read_label(label)
     check_rows(rows.count, len(times), "y")
@@ -52,18 +69,17 @@ def play_into_live(SavedLive live not None, X, events, labels, list classes not 
     guesses, weighed = np.zeros(rows.count, np.int32), np.zeros((rows.count * weigh, len(classes)))
     cdef int32_t[::1] guess_at = guesses
     cdef double[:, ::1] weighed_at = weighed
-    with live.lock:
+    with live.lock, Trust(live):
         live.check_history(rows, keys, owners)
         for i in range(rows.count + 1):
             while j < len(values) and before[j] <= i:
-                live.take_label(label_ids[j], values[j], label_weights[j], label_times[j], False)
+                live.take_label_from_within(label_ids[j], values[j], label_weights[j], label_times[j])
                 live.input.after_label()
                 j += 1
             if i == rows.count:
                 break
-            row.values, row.size, number = <double*>rows.at(i), rows.size, live.buffer.end
-            key = keys[owners[i]] if live.keyed else None
-            guess = live.arrive(key, ids[i], &row, times[i], rows.reading(i), probabilities)
+            key, number = keys[owners[i]] if live.keyed else None, live.buffer.end
+            guess = live.arrive_from_within(key, ids[i], rows, i, times[i], probabilities)
             if live.default_label is not None:
                 live.input.after_label()
                 if number < live.buffer.end and not extra_at(&live.extras, number).held:

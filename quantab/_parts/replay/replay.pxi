@@ -71,9 +71,9 @@ cdef class ReplayBase(SavedDriver):
             self.tallies_end += 1
         return 0
 
-    cdef inline int64_t count_step(self) noexcept nogil:
+    cdef inline int pace(self, Transaction change) except -1 nogil:
         self.steps += 1
-        return self.steps
+        return change.pace(self.steps)
 
     cdef inline int deliver(self, Event* event, int64_t number) except -1 nogil:
         cdef Cell* cell = self.cell_at(event.cell)
@@ -105,12 +105,12 @@ cdef class ReplayBase(SavedDriver):
                 if event.route.due.arrival > now:
                     break
                 self.deliver(event, self.next_due)
-                change.pace(self.count_step())
+                self.pace(change)
             self.next_due += 1
         while unlikely(self.schedule.size) and self.schedule.heap[0].time <= now:
             number = schedule_pop(&self.schedule)
             self.deliver(event_at(&self.buffer, number), number)
-            change.pace(self.count_step())
+            self.pace(change)
         return 0
 
     cdef void retire_settled(self) noexcept nogil:
@@ -149,7 +149,7 @@ cdef class ReplayBase(SavedDriver):
         for i in range(history.rows):
             if can_sweep and max(self.delay, history.unscored + COUNTING_LAG) <= i <= history.rows - self.delay:
                 return self.sweep(history, rows, i, change)
-            change.pace(self.count_step())
+            self.pace(change)
             self.deliver_until(history.times[i] if history.times else self.buffer.end, change)
             if unlikely(self.self_train or i % RETIRE_EVERY == 0):
                 self.retire_settled()
@@ -216,7 +216,7 @@ cdef class ReplayBase(SavedDriver):
         if counts is not None:
             history.weights = <const double*>cnp.PyArray_DATA(counts)
         width = rows.size if rows.count else self.width
-        cdef Transaction change = Transaction(self.model, width, "each row of X", rows.names, rows.count)
+        cdef Transaction change = Transaction(self.model, width, "each row of X", rows.names, rows.work())
         with self.input.all_or_nothing(), change:
             self.broken = True
             if self.width != self.spec.features:

@@ -68,11 +68,12 @@ cdef class EventClassifier(Model):
         cdef double odds[MAX_CLASSES]
         cdef double[:, ::1] by_field
         reading = self.input.read(x, NAN, &row)
+        cdef const Fields* fields = <const Fields*>row.values
         with self.lock:
             self.weigh(&row, reading, odds)
             if not self.state.classes:
                 return {}
-            fields, classes = <const Fields*>row.values, self.classes
+            classes = self.classes
             by_field = np.zeros((len(classes), fields.count))
             if fields.count:
                 events_explain(events_of(&self.state), self.spec.scratch, len(classes), fields, &by_field[0, 0])
