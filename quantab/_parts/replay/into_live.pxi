@@ -39,7 +39,8 @@ def may_refuse(SavedLive live not None, Py_ssize_t classes):
     if not model.spec.features:
         model = copy.copy(model)
         model.fix_width(1)
-    return model.spec.refuses != NULL or classes + (live.default_label is not None) > min(live.model.class_limit, model.spec.max_classes)
+    classes += live.default_label is not None
+    return model.spec.refuses != NULL or classes > min(live.model.class_limit, model.spec.max_classes)
 
 
 def play_into_live(SavedLive live not None, X, events, labels, list classes not None, bint weigh):
