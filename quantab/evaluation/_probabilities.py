@@ -1,17 +1,19 @@
 """Log loss, AUC and average precision, as scikit-learn defines them, over rows that come a chunk at a time."""
 
 import contextlib
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Counts = NDArray[np.int64]
 
 _LEAST = np.finfo(np.float64).eps  # what a probability of 0 counts as
-_EXACT_CELLS = 1 << 21  # rows times classes
-_BINS = 1 << 14
-_WIDEST_LOGIT = 40
+_EXACT_CELLS = 1 << 21  # rows times classes; and past that, bins times classes
+_MOST_BINS = 1 << 17
+_LOGIT_BITS = 59  # a float's 52 bits of fraction, and odds from 2**-64 to 2**64
 
 
 def in_order(classes: list[Any]) -> list[Any]:
@@ -21,51 +23,86 @@ def in_order(classes: list[Any]) -> list[Any]:
     return classes
 
 
-class Ranking:
-    """How one class's probability ranks its own rows among the others. Exact until `coarsen`, and then bounded."""
+class Ranking(NamedTuple):
+    """For each score that a class's own rows got, from the lowest: how many of them, and the others below and level."""
 
-    def __init__(self, earlier_rows: int) -> None:
-        self._zeros = earlier_rows  # rows from before the class was known: of others, and given 0
-        self._chunks: list[tuple[Floats, NDArray[np.bool_]]] = []
-        self._bins: NDArray[np.int64] | None = None
+    own: Counts
+    below: Counts
+    level: Counts
+    others: int
 
-    def add(self, scores: Floats, own: NDArray[np.bool_]) -> None:
-        self._chunks.append((np.array(scores), own))
-
-    def coarsen(self, bins: int) -> None:
-        """Count the rows in bins of log odds."""
-        if self._bins is None:
-            self._bins = np.zeros((bins, 2), np.int64)
-        bins = len(self._bins)
-        for scores, own in self._chunks:
-            with np.errstate(divide="ignore"):
-                logits = np.clip(np.log(scores / (1 - scores)), -_WIDEST_LOGIT, _WIDEST_LOGIT)
-            # The root spends the bins where most rows are.
-            places = (np.sign(logits) * np.sqrt(np.abs(logits) / _WIDEST_LOGIT) + 1) * (bins - 1) / 2
-            self._bins += np.bincount(2 * places.astype(np.intp) + own, minlength=2 * bins).reshape(bins, 2)
-        self._chunks = []
+    @classmethod
+    def of(cls, scores: Floats, is_own: NDArray[np.bool_]) -> "Ranking":
+        distinct, own = np.unique(scores[is_own], return_counts=True)
+        others = np.sort(scores[~is_own])
+        below = np.searchsorted(others, distinct)
+        return cls(own, below, np.searchsorted(others, distinct, "right") - below, len(others))
 
     def measures(self) -> tuple[float | None, float | None]:
         """The AUC and the average precision."""
-        others, own = self._counts()[::-1].T.astype(np.float64)
-        if not own.sum():
+        if not self.own.any():
             return None, None
-        found, alarms = np.cumsum(own), np.cumsum(own + others)
-        precision = float((own * found / np.maximum(alarms, 1)).sum() / own.sum())
-        return float((others * (found - own / 2)).sum() / own.sum() / others.sum()) if others.sum() else None, precision
+        shares, found = self.own / self.own.sum(), np.cumsum(self.own[::-1])[::-1]
+        precision = float((shares * found / (found + self.others - self.below)).sum())
+        return float((shares * (self.below + self.level / 2)).sum() / self.others) if self.others else None, precision
 
-    def _counts(self) -> NDArray[np.int64]:
-        """The other rows and the class's own at each distinct score, from 0 upward."""
-        if self._bins is not None:
-            self.coarsen(len(self._bins))
-            counts = self._bins.copy()
+
+class Histogram:
+    """Each class's own rows and the others, in bins of its log odds. The more classes, the wider the bins."""
+
+    def __init__(self) -> None:
+        self._counts = np.zeros((0, _MOST_BINS, 2), np.int64)
+        self._of_second: Counts | None = None  # of two classes one is counted, since the first mirrors it
+        self._rows = 0
+
+    def add(self, probabilities: Floats, truths: NDArray[np.integer[Any]]) -> None:
+        classes = probabilities.shape[1]
+        self._widen(classes)
+        bins = self._counts.shape[1]
+        if classes == 2:
+            if self._of_second is None:
+                self._of_second = np.zeros((bins, 2), np.int64)
+            places = _places(probabilities[:, 1], probabilities[:, 0], bins)
+            places += truths
+            np.add.at(self._of_second.reshape(-1), places, 1)
         else:
-            scores = np.concatenate([[0.0], *(scores for scores, _ in self._chunks)])
-            own = np.concatenate([np.zeros(0, bool), *(own for _, own in self._chunks)])
-            distinct, places = np.unique(scores, return_inverse=True)
-            counts = np.bincount(2 * places[1:] + own, minlength=2 * len(distinct)).reshape(-1, 2)
-        counts[0, 0] += self._zeros
-        return counts
+            places = _places(probabilities, 1 - np.minimum(probabilities, 1), bins)
+            places += 2 * bins * np.arange(classes)
+            places[np.arange(len(truths)), truths] += 1
+            np.add.at(self._counts.reshape(-1), places.reshape(-1), 1)
+        self._rows += len(truths)
+
+    def rankings(self) -> Iterator[Ranking]:
+        self._mirror()
+        for counts in self._counts:
+            others, own = counts.T
+            used = own > 0
+            yield Ranking(own[used], (np.cumsum(others) - others)[used], others[used], int(others.sum()))
+
+    def _mirror(self) -> None:
+        if self._of_second is not None:
+            self._counts += np.stack([self._of_second[::-1, ::-1], self._of_second])
+            self._of_second = None
+
+    def _widen(self, classes: int) -> None:
+        known, bins, _ = self._counts.shape
+        if classes > known:
+            self._mirror()
+            fewer = min(bins, max(2, _EXACT_CELLS >> (classes - 1).bit_length()))
+            merged = self._counts if fewer == bins else self._counts.reshape(known, fewer, bins // fewer, 2).sum(axis=2)
+            self._counts = np.zeros((classes, fewer, 2), np.int64)
+            self._counts[:known] = merged
+            self._counts[known:, 0, 0] = self._rows  # before a class was known, rows were of others and gave it 0
+
+
+def _places(probabilities: Floats, complements: Floats, bins: int) -> Counts:
+    """Twice each bin. A float's bits rise nearly as its logarithm does, and cost nothing to take."""
+    places: Counts = probabilities.view(np.int64) - complements.view(np.int64)
+    places >>= _LOGIT_BITS - bins.bit_length() + 1
+    np.clip(places, -bins // 2, bins // 2 - 1, out=places)
+    places += bins // 2
+    places += places
+    return places
 
 
 class ProbabilityScores:
@@ -73,24 +110,50 @@ class ProbabilityScores:
 
     def __init__(self, *, bounded: bool) -> None:
         self._bounded = bounded
-        self._rankings: dict[Any, Ranking] = {}
+        self._classes: list[Any] = []
+        self._chunks: list[tuple[Floats, NDArray[np.integer[Any]]]] = []
+        self._histogram: Histogram | None = None
+        self._by_class: dict[Any, tuple[float | None, float | None]] | None = None
         self._rows = 0
         self._loss = 0.0
 
-    def add(self, classes: list[Any], probabilities: Floats, truths: NDArray[np.intp]) -> None:
-        """`truths` are columns of `probabilities`, and `classes` has all those of earlier calls."""
-        self._loss -= float(np.log(np.clip(probabilities[np.arange(len(truths)), truths], _LEAST, 1 - _LEAST)).sum())
-        for column, label in enumerate(classes):
-            self._rankings.setdefault(label, Ranking(self._rows)).add(probabilities[:, column], truths == column)
+    def add(self, classes: list[Any], probabilities: Floats, truths: NDArray[np.integer[Any]]) -> None:
+        """`truths` are columns of `probabilities`, and `classes` begins with those of earlier calls."""
+        self._loss += float(losses(probabilities, truths).sum())
+        self._classes, self._by_class = classes, None
         self._rows += len(truths)
-        if self._bounded and self._rows * len(classes) > _EXACT_CELLS:
-            for ranking in self._rankings.values():
-                ranking.coarsen(min(_BINS, _EXACT_CELLS // len(classes)))
+        if self._histogram is None and self._bounded and self._rows * len(classes) > _EXACT_CELLS:
+            self._histogram = Histogram()
+            while self._chunks:
+                self._histogram.add(*self._chunks.pop(0))
+        if self._histogram is not None:
+            self._histogram.add(probabilities, truths)
+        else:
+            self._chunks.append((probabilities.copy(), truths))
 
     def measures(self) -> tuple[float | None, float | None, dict[Any, float | None]]:
         """The log loss, the AUC (with more than two classes, the mean of each against the rest), and each class's
         average precision."""
-        by_class = {label: self._rankings[label].measures() for label in in_order(list(self._rankings))}
+        if self._by_class is None:
+            rankings = self._exact_rankings() if self._histogram is None else self._histogram.rankings()
+            self._by_class = dict(zip(self._classes, map(Ranking.measures, rankings), strict=True))
+        by_class = {label: self._by_class[label] for label in in_order(self._classes)}
         areas = [auc for auc, _ in by_class.values() if auc is not None]
         auc = None if not areas else areas[-1] if len(by_class) == 2 else sum(areas) / len(areas)
         return self._loss / self._rows if self._rows else None, auc, {label: ap for label, (_, ap) in by_class.items()}
+
+    def _exact_rankings(self) -> Iterator[Ranking]:
+        scores, truths, start = np.zeros((len(self._classes), self._rows)), np.zeros(self._rows, np.intp), 0
+        for table, part in self._chunks:
+            rows = slice(start, start + len(part))
+            scores[: table.shape[1], rows], truths[rows], start = table.T, part, rows.stop
+        return (Ranking.of(column, truths == place) for place, column in enumerate(scores))
+
+
+def losses(probabilities: Floats, truths: NDArray[np.integer[Any]]) -> Floats:
+    """Each row's log loss. `truths` are columns of `probabilities`."""
+    places = np.arange(0, probabilities.size, max(1, probabilities.shape[1]))
+    places += truths
+    given: Floats = probabilities.take(places)
+    np.log(np.clip(given, _LEAST, 1 - _LEAST, out=given), out=given)
+    return np.negative(given, out=given)

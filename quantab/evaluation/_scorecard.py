@@ -24,9 +24,16 @@ class Scorecard:
         for truth, guess in zip(*np.nonzero(confusion), strict=True):
             self.pairs[guesses.labels[truth], guesses.names[guess]] += int(confusion[truth, guess])
         self.baselines.update(baselines)
-        answered = (guesses.scored() & (guesses.codes > 0)) if self.model else None
-        for scores, table in (self.model, guesses.probabilities), (self.rates, guesses.rates):
-            if scores is not None and table is not None and len(table):
-                columns = {label: column for column, label in enumerate(guesses.names[1:])}
-                truths = np.array([columns[label] for label in guesses.labels], np.intp)[guesses.truths[answered]]
-                scores.add(guesses.names[1:], table[answered], truths)
+        if self.model and self.rates and guesses.probabilities is not None and guesses.rates is not None:
+            rows, truths = answered(guesses)
+            if len(guesses.codes):
+                self.model.add(guesses.names[1:], guesses.probabilities[rows], truths)
+                self.rates.add(guesses.names[1:], guesses.rates[rows], truths)
+
+
+def answered(guesses: Guesses) -> tuple[NDArray[np.bool_] | slice, NDArray[np.intp]]:
+    """The rows whose probabilities are scored, and the column of each one's truth."""
+    chosen = guesses.scored() & (guesses.codes > 0)
+    rows = slice(None) if chosen.all() else chosen  # a slice copies nothing
+    columns = {label: column for column, label in enumerate(guesses.names[1:])}
+    return rows, np.array([columns.get(label, 0) for label in guesses.labels], np.intp).take(guesses.truths[rows])
