@@ -11,6 +11,7 @@ TIME_FORMATS = ("day-first", "month-first", "s", "ms", "us", "ns", "spreadsheet"
 EXAMPLES = """examples:
   quantab run readings.csv --delay 20 --plot out.png
   quantab run flights.csv.gz --features dep_delay --time time --label-time label_time
+  quantab run payments.csv --time time --id id --labels frauds.csv --label-time reported --default-label ok --ttl 7d
   quantab run readings.csv --model anti-bayes:rate=0.1,p=0.25 --model nearest-mean
 """
 
@@ -41,7 +42,7 @@ def build_parser() -> Parser:
         command.set_defaults(module=f"quantab.cli.{module}")
         return command
 
-    demo = add("demo", "demo", "see what drift, late labels and spikes do to each model")
+    demo = add("demo", "demo", "see what drift, late labels, spikes and rare frauds do to each model")
     demo.add_argument("--plot", metavar="OUT.png", help="draw the stream and the models' accuracy")
     _add_run_flags(add("run", "run", "replay a file with late labels, and score models on it", EXAMPLES))
     inspect = add("inspect", "inspection", "say what a snapshot holds")
@@ -55,11 +56,16 @@ def _add_run_flags(run: argparse.ArgumentParser) -> None:
 
     add = run.add_argument_group("columns").add_argument
     add("--label", metavar="COL", help="the true class (default: label, class or target, else the last column)")
-    add("--features", metavar="A,B", help="what the models see (default: the other columns of numbers)")
+    add("--features", metavar="A,B", help="what the models see (default: the other columns of numbers and words)")
+    add("--categories", metavar="A,B", help="columns whose values are names, even if written as numbers")
+    add("--exclude", metavar="A,B", help="columns that no model may see")
     add("--text", metavar="COL", help="classify this column of text instead")
     add("--key", metavar="COL", help="keep a separate model for each value of this column")
     add("--time", metavar="COL", help="when each row happened")
     add("--label-time", metavar="COL", help="when each row's label arrived; needs --time")
+    add("--weight", metavar="COL", help="how many rows each one counts as in learning")
+    add("--id", metavar="COL", help="each row's id, which --labels and a saved run know it by")
+    add("--labels", metavar="FILE", help="take --label and --label-time from this file, by --id")
 
     add = run.add_argument_group("replay").add_argument
     add(
@@ -69,12 +75,15 @@ def _add_run_flags(run: argparse.ArgumentParser) -> None:
         help=f"{', '.join(MODELS)}; with parameters as NAME:A=1,B=2; repeat it to compare (default: those that suit)",
     )
     add("--delay", help="how late labels are: rows, such as 20, or with --time a duration, such as 90min (default: 1)")
+    add("--ttl", metavar="TIME", help="how long a row waits for its label, such as 7d; needs --time")
+    add("--default-label", metavar="A", help="the class of a row that has no label by then; needs --ttl")
     add("--self-train", action="store_true", help="learn from the model's own guesses while labels are out")
     add("--resume", metavar="STATE", help="continue a saved run, with its models, columns and delay")
 
     add = run.add_argument_group("output").add_argument
     add("--predictions", metavar="OUT.csv", help="write each row's guesses")
-    add("--plot", metavar="OUT.png", help="draw the values, each class's quantiles and the rolling accuracy")
+    add("--probabilities", action="store_true", help="add each class's probability to --predictions")
+    add("--plot", metavar="OUT.png", help="draw the values, each class's quantiles and the rolling scores")
     add("--save", metavar="STATE", help="save the models and the labels still due")
     add("--json", action="store_true", help="print the scores as JSON")
 

@@ -1,4 +1,4 @@
-"""`quantab demo`: what the models are for, on a stream that is made up on the spot."""
+"""`quantab demo`: what the models are for, on streams that are made up on the spot."""
 
 import argparse
 from collections import Counter
@@ -6,12 +6,15 @@ from collections import Counter
 import numpy as np
 
 from quantab._parts.inputs.arrays import Coded
-from quantab.cli import models
+from quantab.cli import models, payments
+from quantab.cli.lateness import Lateness
 from quantab.cli.playback import Playback
 from quantab.cli.reading.events import FileEvents
+from quantab.cli.reading.names import Wanted
 from quantab.cli.tables import BASELINE_NAMES, figure, print_table
+from quantab.cli.terms import Terms
 from quantab.cli.trace import Trace
-from quantab.evaluation._replay import Replay
+from quantab.evaluation._run import AnyReplay
 
 MODELS = ("auto", "anti-bayes", "nearest-mean")
 ROWS = 12_000
@@ -28,9 +31,8 @@ and a model must tell which from its response time alone.
   spikes       in the second half, one request in {SPIKE_EVERY} hangs for {SPIKE // 1000} seconds"""
 MORAL = """
 One spike drags a mean far off, and it takes many labels to bring it back.
-A quantile moves one small step, however large the value.
-
-Next: quantab demo --plot demo.png, or quantab run YOUR_FILE.csv --delay 20"""
+A quantile moves one small step, however large the value."""
+NEXT = "\nNext: quantab demo --plot demo.png, or quantab run YOUR_FILE.csv --delay 20"
 
 
 def command(options: argparse.Namespace) -> None:
@@ -39,8 +41,9 @@ def command(options: argparse.Namespace) -> None:
 
         plot.check_path(options.plot)
     requests = _requests()
-    replays = {name: Replay(model, delay=DELAY) for name, model in models.build(MODELS, features=1).items()}
-    playback, trace = Playback(replays, [FEATURE]), Trace(replays, [FEATURE])
+    terms = Terms(Lateness("rows", DELAY))
+    replays = {name: terms.replay(model) for name, model in models.build(MODELS, Wanted([FEATURE])).items()}
+    playback, trace = Playback(replays, [FEATURE], probabilities=False), Trace(replays, [FEATURE])
     totals = []
     for half in (requests[: ROWS // 2], requests[ROWS // 2 :]):
         for piece in trace.pieces(half):
@@ -58,9 +61,11 @@ def command(options: argparse.Namespace) -> None:
     print(STORY)
     print_table(["accuracy", "with drift", "with spikes too"], rows[: len(replays)], rows[len(replays) :])
     print(MORAL)
+    payments.show()
+    print(NEXT)
 
 
-def _totals(replays: dict[str, Replay]) -> Counter[str]:
+def _totals(replays: dict[str, AnyReplay]) -> Counter[str]:
     """The rows scored so far, and how many of them each model and baseline got right."""
     reports = {name: replay.report() for name, replay in replays.items()}
     first = next(iter(reports.values()))

@@ -46,9 +46,16 @@ def _run(run: Run) -> Facts:
     from quantab.cli.run_setup import RunSetup
 
     setup = RunSetup.of(run)
-    yield "holds", "a run, which quantab run --resume continues"
-    yield "rows", f"{setup.rows_before:,}, with {counted(setup.first.due, 'label')} still due"
+    due = max(replay.due for replay in setup.replays.values())
+    sequel = "has since been in service" if run._has_served else "quantab run --resume continues"
+    yield "holds", f"a run, which {sequel}"
+    yield "rows", f"{setup.rows_before:,}, with {counted(due, 'label')} still due"
     yield from setup.facts()
+    yield "serves with", run._default_name
+    if run._has_served:
+        yield "", ""
+        yield from _facts(run._serving)
+        return
     for name, replay in setup.replays.items():
         yield "", ""
         yield "model", f"{name} = {replay.model!r}"

@@ -1,10 +1,10 @@
-"""What --delay says."""
+"""What --delay and --ttl say."""
 
+import contextlib
 import re
 from dataclasses import dataclass
 
 from quantab.cli.messages import UsageError, counted, quoted
-from quantab.evaluation._replay import Replay
 from quantab.evaluation._timetable import Timing
 
 SECONDS_IN = {
@@ -37,10 +37,6 @@ class Lateness:
             f"--delay {quoted(text)} is neither whole rows, such as 20, nor a duration, such as 30s, 90min, 1.5h or 2d"
         )
 
-    @classmethod
-    def of(cls, replay: Replay) -> "Lateness":
-        return cls(replay.timetable.timing, replay.timetable.delay)
-
     def __str__(self) -> str:
         if self.timing == "label_times":
             return "each label's own"
@@ -49,3 +45,10 @@ class Lateness:
         units = (("d", 86_400), ("h", 3600), ("min", 60))
         unit, size = next(((unit, size) for unit, size in units if self.delay and not self.delay % size), ("s", 1))
         return f"{self.delay / size:g} {unit}"
+
+
+def parse_ttl(text: str) -> float:
+    with contextlib.suppress(UsageError):
+        if (span := Lateness.parse(text)).timing == "times" and span.delay:
+            return span.delay
+    raise UsageError(f"--ttl {quoted(text)} is not a duration above 0, such as 30s, 90min or 7d")

@@ -1,8 +1,13 @@
 """Lines of plain text for the user, and how they quote what came from a file."""
 
+import contextlib
 import sys
+import textwrap
 import unicodedata
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+
+PAGE_WIDTH = 100
 
 
 class UsageError(Exception):
@@ -38,7 +43,28 @@ def warn(message: str) -> None:
     tell(f"warning: {message}")
 
 
-def print_facts(facts: Sequence[tuple[str, object]]) -> None:
-    width = max(len(name) for name, _ in facts)
+@contextlib.contextmanager
+def plain_warnings() -> Iterator[None]:
+    """The library's warnings as the command's own: a line each, and once however many models give it."""
+    said: set[str] = set()
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in said:
+            said.add(str(message))
+            warn(str(message))
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show
+        yield
+
+
+def print_facts(facts: Sequence[tuple[str, object]], *, wrap: bool = False) -> None:
+    width = max(len(name) for name, _ in facts) + 2
+    wrapper = textwrap.TextWrapper(PAGE_WIDTH - width, break_long_words=False, break_on_hyphens=False)
     for name, value in facts:
-        print(f"{name:<{width}}  {printable(value)}".rstrip())
+        lines = wrapper.wrap(printable(value)) if wrap else [printable(value)]
+        print((name.ljust(width) + f"\n{'':{width}}".join(lines)).rstrip())
+
+
+def print_remark(text: str) -> None:
+    print("\n" + textwrap.fill(printable(text), PAGE_WIDTH, break_on_hyphens=False))

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import quantab
-from quantab.cli.messages import UsageError, listed, quoted
+from quantab import _core
+from quantab.cli.messages import UsageError, listed, quoted, tell
+from quantab.cli.reading.names import Wanted
 
 MODELS: dict[str, Any] = {
     "auto": quantab.AutoClassifier,
@@ -12,28 +14,62 @@ MODELS: dict[str, Any] = {
     "nearest-mean": quantab.NearestMean,
     "naive-bayes": quantab.NaiveBayes,
     "pool": quantab.ConceptPool,
+    "events": quantab.EventClassifier,
     "text": quantab.TextClassifier,
 }
 INNER_MODELS = ("base", "model")  # parameters that take a model's name
 
 
-def suited(features: int) -> list[str]:
-    """The models to compare when the user names none. Without features, the input is text."""
-    if not features:
+def take_categories(specs: Sequence[str] | None) -> bool:
+    """Whether one of these models does; the default ones do."""
+    return not specs or any(_kind(spec.partition(":")[0]) is quantab.EventClassifier for spec in specs)
+
+
+def suited(columns: Wanted) -> list[str]:
+    """The models to compare when the user names none."""
+    if columns.text:
         return ["text"]
-    return ["auto", "anti-bayes", "nearest-mean"] + ["naive-bayes", "pool"] * (features > 1)
+    features = len(columns.features or ())
+    names = ["auto", "anti-bayes", "nearest-mean"] * (features > 0) + ["naive-bayes", "pool"] * (features > 1)
+    if columns.weight and (unable := [name for name in names if not _takes_weights(MODELS[name]())]):
+        tell(f"Left out {listed(unable)}, which cannot take --weight.")
+        names = [name for name in names if name not in unable]
+    if names and _fields(columns) > _core.FIELD_LIMIT:
+        tell(f"Left out events, which takes up to {_core.FIELD_LIMIT:,} columns.")
+        return names
+    return [*names, "events"]
 
 
-def build(specs: Sequence[str], features: int) -> dict[str, Any]:
+def build(specs: Sequence[str], columns: Wanted) -> dict[str, Any]:
     """Make a model of each NAME or NAME:A=1,B=2."""
     models = {}
     for spec in specs:
         try:
-            models[spec] = _parse(spec)
-            _check_input(models[spec], features)
+            model = _parse(spec)
+            _check_input(model, columns)
+            if isinstance(model, quantab.EventClassifier):  # so that a service may send a category as a number
+                parameters: dict[str, Any] = {**model._parameters(), "categories": columns.categories or ()}
+                model = quantab.EventClassifier(**parameters)
+            models[spec] = model
         except (TypeError, ValueError, OverflowError) as error:
             raise UsageError(f"--model {quoted(spec)}: {error}") from None
     return models
+
+
+def _kind(name: str) -> Any:
+    return MODELS.get(name.strip().lower().replace("_", "-"))
+
+
+def _fields(columns: Wanted) -> int:
+    return len(columns.features or ()) + len(columns.categories or ())
+
+
+def _takes_weights(model: Any) -> bool:
+    try:
+        _core.checked_weights(model, [2.0], 1)
+    except ValueError:
+        return False
+    return True
 
 
 def _parse(spec: str) -> Any:
@@ -44,19 +80,28 @@ def _parse(spec: str) -> Any:
     return _make(name, {key.strip().replace("-", "_"): value.strip() for key, _, value in settings})
 
 
-def _check_input(model: Any, features: int) -> None:
+def _check_input(model: Any, columns: Wanted) -> None:
     reads_text = isinstance(model, quantab.TextClassifier)
-    if reads_text and features:
+    if reads_text and not columns.text:
         raise ValueError("it needs --text, the column to read")
-    if not reads_text and not features:
+    if not reads_text and columns.text:
         raise ValueError("it takes numbers, not --text; to give it each text's score, write text:model=NAME")
+    if isinstance(model, quantab.EventClassifier):
+        if _fields(columns) > _core.FIELD_LIMIT:
+            raise ValueError(f"it takes up to {_core.FIELD_LIMIT:,} columns; choose some with --features")
+    elif not (reads_text or columns.features):
+        raise ValueError("it takes numbers, and the run has only categories, which --model events takes")
+    if columns.weight and not _takes_weights(model):
+        raise ValueError("it cannot take --weight, as --model events can")
 
 
 def _make(name: str, settings: dict[str, str]) -> Any:
-    kind = MODELS.get(name.strip().lower().replace("_", "-"))
+    kind = _kind(name)
     if kind is None:
         raise ValueError(f"no model is called {quoted(name)}; give --model once for each of {listed(list(MODELS))}")
-    known = list(kind()._parameters())
+    if kind is quantab.EventClassifier and "categories" in settings:
+        raise ValueError("name its categories with --categories")
+    known = [parameter for parameter in kind()._parameters() if parameter != "categories"]
     parameters = {}
     for key, text in settings.items():
         outer, dot, _ = key.partition(".")

@@ -1,6 +1,6 @@
 """Chunks through every model of a run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,10 +9,17 @@ from numpy.typing import NDArray
 
 from quantab import _core
 from quantab._parts.inputs.arrays import EMPTY, Coded
+from quantab._parts.inputs.tables import Table
 from quantab.cli.messages import UsageError, listed, quoted
 from quantab.cli.reading.events import FileEvents
+from quantab.cli.terms import Terms
 from quantab.evaluation._guesses import Guesses
-from quantab.evaluation._replay import Replay
+from quantab.evaluation._live_replay import LiveReplay
+from quantab.evaluation._run import AnyReplay
+from quantab.evaluation._scorecard import Scorecard
+
+MOST_PROBABILITIES = 1 << 19  # rows times classes, in a piece
+FEW_VALUES = 64  # not worth the search for unused ones
 
 
 @dataclass
@@ -21,45 +28,95 @@ class Counts:
     unlabelled: int = 0
     missing_values: int = 0
     featureless: int = 0
+    numberless: int = 0  # but with a category
     keyless: int = 0
+    late: int = 0
+    repeated: int = 0
 
 
 class Playback:
-    def __init__(self, replays: dict[str, Replay], features: Sequence[str]) -> None:
+    def __init__(
+        self,
+        replays: dict[str, AnyReplay],
+        features: Sequence[str],
+        categories: Sequence[str] = (),
+        *,
+        probabilities: bool = True,
+    ) -> None:
         self.replays = replays
         self.counts = Counts()
-        self._features = features
-        self._classes = dict.fromkeys(next(iter(replays.values())).model.classes)
+        self._features, self._categories = features, categories
+        self._terms = Terms.of(next(iter(replays.values())))
+        self._classes = dict.fromkeys(label for replay in replays.values() for label in replay.model.classes)
+        if self._terms.default_label is not None:
+            self._classes[self._terms.default_label] = None
+        for replay in replays.values():
+            replay.scorecard = Scorecard(probabilities=probabilities)
+
+    def pieces(self, chunk: FileEvents) -> Iterator[FileEvents]:
+        """Cut a chunk so that its probabilities take little memory, however many classes there are."""
+        self._check_classes(chunk.labels)
+        rows = MOST_PROBABILITIES // max(1, len(self._classes))
+        return (chunk[start : start + rows] for start in range(0, len(chunk), rows))
 
     def play(self, chunk: FileEvents) -> dict[str, Guesses]:
-        """Give each model's guesses, one a row. No model meets a row without any feature: it has no guess or score."""
-        self._check_classes(chunk.labels)
-        missing = np.isnan(chunk.features)
-        self.counts.rows += len(chunk)
-        self.counts.unlabelled += int(np.count_nonzero(chunk.labels.codes == EMPTY))
-        if chunk.keys is not None:
-            self.counts.keyless += int(np.count_nonzero(chunk.keys.codes == EMPTY))
-        if not missing.any():
-            return self._replay(chunk)
-        usable = np.asarray(~missing.all(axis=1))
-        self.counts.missing_values += int(np.count_nonzero(missing))
-        self.counts.featureless += int(np.count_nonzero(~usable))
-        return {name: _spread(guesses, usable) for name, guesses in self._replay(chunk[usable]).items()}
+        """Give each model's guesses, one a row. A model meets no row that has nothing for it: no guess, no score."""
+        numbers, anything = self._count(chunk)
+        labels = chunk.labels if len(chunk.labels.values) < FEW_VALUES else _compact(chunk.labels)
+        chunk, guesses, repeated = replace(chunk, labels=labels), {}, 0
+        for name, replay in self.replays.items():
+            usable = anything if isinstance(replay.model, _core.EventClassifier) else numbers
+            before = _repeated(replay)
+            answers = self._replay(name, chunk if usable is None else chunk[usable])
+            guesses[name] = answers if usable is None else _spread(answers, usable)
+            repeated = max(repeated, _repeated(replay) - before)
+        self.counts.repeated += repeated
+        return guesses
 
-    def _replay(self, chunk: FileEvents) -> dict[str, Guesses]:
-        inputs = chunk.features if chunk.texts is None else chunk.texts.tolist()
-        extras: dict[str, Any] = {
+    def _count(self, chunk: FileEvents) -> tuple[NDArray[np.bool_] | None, NDArray[np.bool_] | None]:
+        """Give the rows that have a number, and those that have a number or a category; None for all."""
+        counts, labelled, ttl = self.counts, chunk.labels.codes != EMPTY, self._terms.ttl
+        counts.rows += len(chunk)
+        counts.unlabelled += len(chunk) - int(np.count_nonzero(labelled))
+        if chunk.keys is not None:
+            counts.keyless += int(np.count_nonzero(chunk.keys.codes == EMPTY))
+        if ttl and chunk.times is not None and chunk.label_times is not None:
+            if self._terms.default_label in chunk.labels.values:  # it only confirms the silence
+                labelled &= chunk.labels.codes != chunk.labels.values.index(self._terms.default_label)
+            waits = np.maximum(chunk.label_times, chunk.times) - chunk.times
+            counts.late += int(np.count_nonzero(labelled & (waits / 1e9 > ttl)))
+        missing = np.isnan(chunk.features)
+        if chunk.texts is not None or (self._features and not missing.any()):
+            return None, None
+        numbers = np.asarray(~missing.all(axis=1))
+        anything = np.logical_or.reduce([numbers, *(column.codes != EMPTY for column in chunk.categories)])
+        counts.missing_values += int(np.count_nonzero(missing))
+        counts.featureless += int(np.count_nonzero(~anything))
+        counts.numberless += int(np.count_nonzero(anything & ~numbers)) if self._features else 0
+        return None if numbers.all() else numbers, None if anything.all() else anything
+
+    def _replay(self, name: str, chunk: FileEvents) -> Guesses:
+        replay = self.replays[name]
+        history: dict[str, Any] = {
             "keys": None if chunk.keys is None else _keys(chunk.keys),
             "times": None if chunk.times is None else chunk.times.view("M8[ns]"),
             "label_times": None if chunk.label_times is None else chunk.label_times.view("M8[ns]"),
+            "weights": chunk.weights,
         }
-        guesses = {}
-        for name, replay in self.replays.items():
-            try:
-                guesses[name] = replay.play(inputs, chunk.labels, **extras)
-            except (TypeError, ValueError) as error:
-                raise UsageError(f"{name}: {self._in_the_files_terms(error, chunk)}") from None
-        return guesses
+        if isinstance(replay, LiveReplay):  # without ids, numbered as a Replay numbers its events
+            history["ids"] = np.arange(len(chunk)) + replay.rows + 1 if chunk.ids is None else chunk.ids
+        try:
+            return replay.play(self._inputs(replay.model, chunk), chunk.labels, **history)
+        except (TypeError, ValueError) as error:
+            raise UsageError(f"{name}: {self._in_the_files_terms(error, chunk)}") from None
+
+    def _inputs(self, model: Any, chunk: FileEvents) -> Any:
+        if chunk.texts is not None:
+            return chunk.texts.tolist()
+        if not isinstance(model, _core.EventClassifier):
+            return chunk.features
+        columns = [*chunk.features.T, *map(_compact, chunk.categories)]
+        return Table(len(chunk), dict(zip([*self._features, *self._categories], columns, strict=True)))
 
     def _check_classes(self, labels: Coded) -> None:
         self._classes.update(dict.fromkeys(labels.values))
@@ -78,7 +135,9 @@ class Playback:
             advice = f"the labels so far are {labels}, and --missing LABEL counts one as no label"
             return f"{error.subject} {error.reason}; {advice}"
         subject = error.subject
-        if subject and not self._features:
+        if isinstance(error.feature, str):
+            subject = f"column {quoted(error.feature)}"
+        elif subject and chunk.texts is not None:
             subject = "the text"
         elif error.feature is not None:
             subject = f"column {quoted(self._features[error.feature])}"
@@ -87,18 +146,35 @@ class Playback:
         return row + str(_core.with_subject(error, subject))
 
 
+def _repeated(replay: AnyReplay) -> int:
+    """The rows that a live object took for retries of an event that it remembered."""
+    return replay.rows - replay.live._stats()["events"] if isinstance(replay, LiveReplay) else 0
+
+
 def _keys(keys: Coded) -> Coded:
     """Rows without a key share the model of the key ""."""
-    codes, values = keys.codes, keys.values
-    if (codes == EMPTY).any():
-        codes, values = np.where(codes == EMPTY, len(values), codes), [*values, ""]
-    present = np.bincount(codes, minlength=len(values)) > 0
+    if (keys.codes == EMPTY).any():
+        keys = Coded(np.where(keys.codes == EMPTY, len(keys.values), keys.codes), [*keys.values, ""])
+    return _compact(keys)
+
+
+def _compact(column: Coded) -> Coded:
+    """Without the values that only the rest of its chunk has."""
+    present = np.bincount(column.codes + 1, minlength=len(column.values) + 1)[1:] > 0
     if present.all():
-        return Coded(codes, values)
-    return Coded((np.cumsum(present) - 1)[codes], [values[code] for code in np.flatnonzero(present)])
+        return column
+    codes = np.append(np.cumsum(present) - 1, EMPTY).astype(np.int32)[column.codes]
+    return Coded(codes, [column.values[code] for code in np.flatnonzero(present)])
 
 
 def _spread(guesses: Guesses, usable: NDArray[np.bool_]) -> Guesses:
-    codes, truths = np.zeros(len(usable), np.int32), np.full(len(usable), EMPTY, np.int32)
-    codes[usable], truths[usable] = guesses.codes, np.where(guesses.scored(), guesses.truths, EMPTY)
-    return replace(guesses, codes=codes, truths=truths, unscored=0)
+    def spread(part: Any, blank: float) -> Any:
+        if part is None:
+            return None
+        whole = np.full((len(usable), *part.shape[1:]), blank, part.dtype)
+        whole[usable] = part
+        return whole
+
+    truths = spread(np.where(guesses.scored(), guesses.truths, EMPTY), EMPTY)
+    tables = spread(guesses.probabilities, np.nan), spread(guesses.rates, np.nan)
+    return Guesses(spread(guesses.codes, 0), guesses.names, truths, guesses.labels, 0, *tables)

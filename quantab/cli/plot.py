@@ -17,7 +17,7 @@ from quantab.snapshot import _atomic
 
 FORMATS = ("png", "svg", "pdf", "jpg", "jpeg", "webp")
 CLASS_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c564b", "#7b3294")
-MODEL_COLOURS = ("#111111", "#1b9e77", "#c2185b", "#7570b3", "#e6ab02", "#a6761d")
+MODEL_COLOURS = ("#111111", "#1b9e77", "#c2185b", "#7570b3", "#e6ab02", "#0072b2", "#a6761d")
 GREY = "#888888"
 LARGEST = 1e150  # Matplotlib squares the ends of an axis
 CLOSE_UP_SPANS = 60
@@ -58,13 +58,17 @@ def _figure(trace: Trace, headline: str | None) -> Figure:
     values = {value for span in trace.spans for _, value, _ in span.points}
     with_values = bool(trace.features) and not (len(trace.features) > 1 and values <= {0, 1})  # one word of a bag
     close_up = with_values and headline is None and len(trace.spans) > 5 * CLOSE_UP_SPANS
-    names = ["values"] * with_values + ["accuracy"] + ["concept"] * (trace.pool is not None)
+    names = (
+        ["values"] * with_values + ["accuracy"] + ["loss"] * (headline is None) + ["concept"] * (trace.pool is not None)
+    )
     heights = [2.4 if headline else 1.8 if name == "concept" else 3.2 for name in names]
     figure = Figure((9 if headline else 12, sum(heights)), dpi=110, layout="constrained")
     grid: Any = [[name, "close-up" if name == "values" else "."][: 1 + close_up] for name in names]
     axes = figure.subplot_mosaic(grid, width_ratios=[3, 1][: 1 + close_up], height_ratios=heights)
 
     _legend(axes["accuracy"], _draw_accuracy(axes["accuracy"], trace)).set_in_layout(not close_up)
+    if "loss" in axes:
+        _legend(axes["loss"], _draw_loss(axes["loss"], trace)).set_in_layout(not close_up)
     if with_values:
         legend = _draw_values(axes["values"], trace, trace.spans, with_means=not close_up)
         axes["values"].set(title=headline or _values_title(trace), ylabel=printable(trace.features[0], 40))
@@ -140,22 +144,50 @@ def _view(values: Sequence[float]) -> tuple[float, float]:
     return max(least, low - reach) - reach / 10, min(most, high + reach) + reach / 10
 
 
+def _window(trace: Trace) -> int:
+    """How many spans a rolling score is over."""
+    return max(1, len(trace.spans) // 40, min(len(trace.spans) // 4, 100 // trace.spans[0].rows))
+
+
+def _draw_rolling(
+    ax: Any, trace: Trace, name: str | None, totals: list[int], rows: list[int]
+) -> tuple[Any, Any, float]:
+    """Draw a model's totals over their rows. Give the line, its heights, and the mean of the whole run."""
+    window = _window(trace)
+    summed, counted = (np.convolve(counts, np.ones(window), "valid") for counts in (totals, rows))
+    heights = summed / np.where(counted > 0, counted, np.nan)
+    style: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 1, "zorder": 11}
+    if name is not None:
+        place = list(trace.replays).index(name)
+        style = {"color": MODEL_COLOURS[place % len(MODEL_COLOURS)], "linewidth": 1.2, "zorder": 10 - place / 100}
+    [line] = ax.plot([span.end for span in trace.spans[window - 1 :]], heights, **style)
+    return line, heights, sum(totals) / max(1, sum(rows))
+
+
+def _draw_loss(ax: Any, trace: Trace) -> Legend:
+    legend: Legend = {}
+    peaks = {}
+    for name in (*trace.replays, None):
+        lost, rows = [span.loss[name] for span in trace.spans], [span.answered[name] for span in trace.spans]
+        line, heights, overall = _draw_rolling(ax, trace, name, lost, rows)
+        legend[name or ""] = line, f"{printable(name or 'class rates', 32)}  {overall:.4f}"
+        peaks[name] = np.quantile(np.nan_to_num(heights), 0.9)
+    ax.set(
+        title=f"Log loss over the last {_window(trace) * trace.spans[0].rows:,} rows; lower is better",
+        ylabel="log loss",
+    )
+    # A model that is sure and wrong would flatten the others.
+    rates = peaks.pop(None)
+    ax.set_ylim(0, 1.5 * max(rates, min(peaks.values())) or 1)
+    return legend
+
+
 def _draw_accuracy(ax: Any, trace: Trace) -> Legend:
-    ends = np.array([span.end for span in trace.spans])
-    rows_in_span = trace.spans[0].rows
-    window = max(1, len(ends) // 40, min(len(ends) // 4, 100 // rows_in_span))
-
-    def rolling(counts: Sequence[int]) -> Any:
-        return np.convolve(counts, np.ones(window), "valid")
-
-    scored = rolling([span.scored for span in trace.spans])
     legend: Legend = {}
     lowest, highest = 1.0, 0.0
-    for place, name in enumerate(trace.replays):
-        accuracy = rolling([span.right[name] for span in trace.spans]) / np.where(scored > 0, scored, np.nan)
-        colour = MODEL_COLOURS[place % len(MODEL_COLOURS)]
-        [line] = ax.plot(ends[window - 1 :], accuracy, color=colour, linewidth=1.2, zorder=10 - place / 100)
-        overall = sum(span.right[name] for span in trace.spans) / max(1, sum(span.scored for span in trace.spans))
+    for name in trace.replays:
+        right, rows = [span.right[name] for span in trace.spans], [span.scored_by[name] for span in trace.spans]
+        line, accuracy, overall = _draw_rolling(ax, trace, name, right, rows)
         legend[name] = line, f"{printable(name, 32)}  {overall:.3f}"
         lowest, highest = np.fmin.reduce(accuracy, initial=lowest), np.fmax.reduce(accuracy, initial=highest)
     baselines = next(iter(trace.replays.values())).report().baselines
@@ -164,7 +196,7 @@ def _draw_accuracy(ax: Any, trace: Trace) -> Legend:
             line = ax.axhline(score, color=GREY, linestyle=style, linewidth=1)
             legend[name] = line, f"{name.replace('_', ' ')}  {score:.3f}"
             lowest, highest = min(lowest, score), max(highest, score)
-    ax.set(title=f"Accuracy over the last {window * rows_in_span:,} rows", ylabel="accuracy")
+    ax.set(title=f"Accuracy over the last {_window(trace) * trace.spans[0].rows:,} rows", ylabel="accuracy")
     ax.set_ylim(max(-0.01, min(lowest, highest) - 0.05), min(1.01, max(lowest, highest) + 0.05))
     return legend
 

@@ -3,64 +3,104 @@
 from dataclasses import asdict
 from typing import Any
 
-from quantab.cli.messages import counted, listed, print_facts
+from quantab.cli.messages import counted, listed, print_facts, print_remark, quoted
 from quantab.cli.playback import Counts
 from quantab.cli.reading.reader import EventReader
 from quantab.cli.run_setup import RunSetup
-from quantab.cli.tables import BASELINE_NAMES, figure, print_table
-from quantab.evaluation._report import Report
+from quantab.cli.scores import Scores, best_of
+from quantab.cli.tables import print_scores
 
 
-def print_results(setup: RunSetup, reader: EventReader, counts: Counts) -> None:
-    reports = {name: replay.report() for name, replay in setup.replays.items()}
-    first = next(iter(reports.values()))
+def print_results(setup: RunSetup, reader: EventReader, counts: Counts, scores: dict[str, Scores]) -> None:
+    groups: dict[tuple[int, int], dict[str, Scores]] = {}
+    for name, model in scores.items():
+        groups.setdefault((model.report.rows, model.report.scored), {})[name] = model
+    print_facts(_facts(setup, reader, counts, next(iter(scores.values()))), wrap=True)
+    for (rows, scored), group in groups.items():
+        if len(groups) > 1:
+            print_remark(f"On {scored:,} scored rows, of the {rows:,} that have {_needs(rows, groups)}:")
+        print_scores(group, best_of(scores))
+    if remark := _remark(list(scores.values()), len(reader.columns.features) + len(reader.columns.categories)):
+        print_remark(remark)
+
+
+def _needs(rows: int, groups: dict[tuple[int, int], Any]) -> str:
+    return "a number or a category" if rows == max(groups)[0] else "a number"
+
+
+def _facts(setup: RunSetup, reader: EventReader, counts: Counts, first: Scores) -> list[tuple[str, object]]:
+    default, report, file = setup.terms.default_label, first.report, reader.label_file
+    silent = "not scored" if default is None else f"scored as {quoted(default)}"
+    gaps = [
+        (counts.missing_values, counted(counts.missing_values, "missing feature value")),
+        (counts.unlabelled, f"{counted(counts.unlabelled, 'row')} without a label ({silent})"),
+        (counts.late, f"{counted(counts.late, 'label')} later than --ttl (scored, but not learned)"),
+        (counts.featureless, f"{counted(counts.featureless, 'row')} without any feature (no guess, not scored)"),
+        (counts.numberless, f"{counted(counts.numberless, 'row')} without any number (for events alone)"),
+        (counts.keyless, f"{counted(counts.keyless, 'row')} without a key (one model for them all)"),
+        (
+            counts.repeated,
+            f"{counted(counts.repeated, 'row')} with a repeated id (same guess, not learned again)",
+        ),
+        (reader.empty_rows, f"{counted(reader.empty_rows, 'empty row')} (passed over)"),
+    ]
+    facts: list[tuple[str, object]] = [("rows", f"{counts.rows:,}, of which {report.scored:,} scored")]
+    facts += [("", gap) for count, gap in gaps if count]
+    if file:
+        unused = [
+            (file.duplicates, f"{counted(file.duplicates, 'duplicate')} (passed over)"),
+            (file.conflicts, f"{counted(file.conflicts, 'conflict')} (the first to arrive counts)"),
+            (file.unknown, f"{counted(file.unknown, 'unknown id')} (passed over)"),
+        ]
+        facts += [("labels", f"{file.labels:,} in {file.name}"), *(("", text) for count, text in unused if count)]
+    facts += setup.facts()
     by_reason: dict[str, list[str]] = {}
     for name, reason in _left_out(reader).items():
         by_reason.setdefault(reason, []).append(name)
-    left = "; ".join(f"{listed(names)} ({reason})" for reason, names in by_reason.items())
-    gaps = [
-        (counts.missing_values, counted(counts.missing_values, "missing feature value")),
-        (counts.unlabelled, f"{counted(counts.unlabelled, 'row')} without a label (not scored)"),
-        (counts.featureless, f"{counted(counts.featureless, 'row')} without any feature (no guess, not scored)"),
-        (counts.keyless, f"{counted(counts.keyless, 'row')} without a key (one model for them all)"),
-        (reader.empty_rows, f"{counted(reader.empty_rows, 'empty row')} (passed over)"),
-    ]
-    facts = [
-        ("rows", f"{counts.rows:,}, of which {first.scored:,} scored"),
-        *(("", gap) for count, gap in gaps if count),
-        *setup.facts(),
-    ]
-    print_facts([*facts, ("left out", left)] if left else facts)
-
-    best = max(report.accuracy or 0 for report in reports.values())
-    print_table(
-        ["model", "accuracy", "balanced", "kappa"],
-        [[name, *map(figure, (r.accuracy, r.balanced_accuracy, r.kappa))] for name, r in reports.items()],
-        [[BASELINE_NAMES[name], figure(score), "", ""] for name, score in first.baselines.items()],
-        bold=[name for name, report in reports.items() if report.accuracy == best],
-    )
-    if first.scored and best <= max(score or 0 for score in first.baselines.values()):
-        print("\nNo model here beats the better baseline, which uses no feature at all.")
-    elif best >= 0.999 and len(reader.columns.features) > 1:
-        print("\nNearly every guess is right. If a feature is known only afterwards, leave it out with --features.")
+    if by_reason:
+        facts.append(("left out", "; ".join(f"{listed(names)} ({reason})" for reason, names in by_reason.items())))
+    if first.rarest is not None:
+        share = f"{100 * first.rarity:.2g}% of those scored"
+        facts.append(("rarest", f"{quoted(first.rarest)}, {share}; avg precision is of this class"))
+    return facts
 
 
-def as_json(setup: RunSetup, reader: EventReader, counts: Counts) -> dict[str, Any]:
-    reports = {name: replay.report() for name, replay in setup.replays.items()}
-    first = next(iter(reports.values()))
+def _remark(scores: list[Scores], columns: int) -> str | None:
+    if not any(model.report.scored for model in scores):
+        return None
+    if not any(model.wins_on_accuracy for model in scores):
+        if any(model.wins_on_probabilities for model in scores):
+            return "Accuracy does not tell these models from the baselines. Compare log loss, AUC and avg precision."
+        return "No model here beats the better baseline, which uses no feature at all."
+    # With a class that is rare enough, nearly every guess of any model is right.
+    if columns > 1 and any((s.report.accuracy or 0) >= 0.999 and (s.report.kappa or 0) > 0.9 for s in scores):
+        return "Nearly every guess is right. If a column is known only afterwards, leave it out with --exclude."
+    return None
+
+
+def as_json(setup: RunSetup, reader: EventReader, counts: Counts, scores: dict[str, Scores]) -> dict[str, Any]:
+    first, file = next(iter(scores.values())), reader.label_file
     return {
         "rows": counts.rows,
-        "scored": first.scored,
-        "models": {name: _scores(report) for name, report in reports.items()},
-        "baselines": first.baselines,
-        "columns": {**asdict(setup.wanted), "left_out": _left_out(reader)},
+        "scored": first.report.scored,
+        "models": {name: _scores(model) for name, model in scores.items()},
+        "baselines": first.report.baselines,
+        "class_rates": asdict(first.rates),
+        "rarest_class": first.rarest,
+        "best": best_of(scores),
+        "columns": {**setup.wanted.as_json(), "left_out": _left_out(reader)},
         "missing_values": counts.missing_values,
         "rows_without": {"label": counts.unlabelled, "features": counts.featureless, "key": counts.keyless},
         "empty_rows": reader.empty_rows,
+        "rows_with_only_categories": counts.numberless,
+        "late_labels": counts.late,
+        "repeated_ids": counts.repeated,
+        "label_file": file and {name: getattr(file, name) for name in ("labels", "duplicates", "conflicts", "unknown")},
     }
 
 
-def _scores(report: Report) -> dict[str, Any]:
+def _scores(scores: Scores) -> dict[str, Any]:
+    report = scores.report
     confusion: dict[str, dict[str, int]] = {}
     for (truth, guess), count in report._pairs.items():
         confusion.setdefault(truth, {})[guess or ""] = count
@@ -71,6 +111,10 @@ def _scores(report: Report) -> dict[str, Any]:
         "precision": dict(sorted(report.precision.items())),
         "recall": dict(sorted(report.recall.items())),
         "confusion": {truth: dict(sorted(guesses.items())) for truth, guesses in sorted(confusion.items())},
+        **asdict(scores.odds),
+        "scored": report.scored,
+        "baselines": report.baselines,
+        "baseline_log_loss": scores.rates.log_loss,
     }
 
 

@@ -4,16 +4,23 @@ import argparse
 import json
 import os
 from contextlib import ExitStack, closing
+from dataclasses import replace
+from itertools import chain
 
 from quantab.cli import models, results
-from quantab.cli.messages import UsageError, warn
+from quantab.cli.late_labels import add_late_labels
+from quantab.cli.messages import UsageError, plain_warnings, quoted, warn
 from quantab.cli.playback import Counts, Playback
 from quantab.cli.predictions import Predictions
 from quantab.cli.progress import progress_bar
 from quantab.cli.reading.doubts import KeyCheck, LabelCheck
-from quantab.cli.reading.reader import EventReader, Spelling
+from quantab.cli.reading.label_file import LabelFile
+from quantab.cli.reading.reader import EventReader
+from quantab.cli.reading.sheet import Spelling
 from quantab.cli.run_setup import RunSetup, make_setup
+from quantab.cli.scores import Scores, best_of
 from quantab.cli.trace import Trace
+from quantab.evaluation._live_replay import LiveReplay
 from quantab.snapshot._container import MAGIC
 
 DECIMAL_MARKS = {"point": ".", "comma": ",", None: None}
@@ -22,70 +29,115 @@ DECIMAL_MARKS = {"point": ".", "comma": ",", None: None}
 def command(options: argparse.Namespace) -> None:
     _check_outputs(options)
     setup = make_setup(options)
-    spelling = Spelling(
-        options.encoding, DECIMAL_MARKS[options.decimal], setup.time_format, setup.missing, options.sort
-    )
     with ExitStack() as cleanup:
-        reader = EventReader(
-            options.file, setup.wanted, spelling, cleanup, timed_delay=setup.lateness.timing == "times"
-        )
-        setup.wanted = reader.columns.by_name()
-        if not setup.replays:
-            features = len(reader.columns.features)
-            setup.start(models.build(options.model or models.suited(features), features))
+        cleanup.enter_context(plain_warnings())
+        reader = _open(setup, options, cleanup)
+        if not setup.replays:  # else the models know the columns by the names that the first part gave them
+            setup.wanted = reader.taken()
+            setup.start(models.build(options.model or models.suited(setup.wanted), setup.wanted))
+        elif reader.label_file:
+            _hand_over_labels(setup, reader.label_file)
         counts = _replay(setup, reader, options, cleanup)
+    scores = {name: Scores.of(replay) for name, replay in setup.replays.items()}
+    if not any(model.report.scored for model in scores.values()):
+        start = "label had arrived" if setup.terms.default_label is None else "row's --ttl had passed"
+        warn(f"no row was scored, since none with a label came after the first {start}")
     # Last of all, so that a run which fails can be tried again from the state that it resumed.
     if options.save:
         setup.rows_before += counts.rows
+        setup.best = best_of(scores) or setup.best
         setup.save(options.save)
     if options.json:
-        print(json.dumps(results.as_json(setup, reader, counts)))
+        print(json.dumps(results.as_json(setup, reader, counts, scores)))
     else:
-        results.print_results(setup, reader, counts)
+        results.print_results(setup, reader, counts, scores)
+
+
+def _open(setup: RunSetup, options: argparse.Namespace, cleanup: ExitStack) -> EventReader:
+    terms, label_file = setup.terms, None
+    spelling = Spelling(
+        options.encoding, DECIMAL_MARKS[options.decimal], setup.time_format, setup.missing, options.sort
+    )
+    if options.labels is not None:
+        its_own = replace(spelling, time_format=setup.label_time_format)
+        label_file = LabelFile(options.labels, setup.wanted, its_own, cleanup, terms.default_label)
+        setup.label_time_format = label_file.time_format
+    return EventReader(
+        options.file,
+        setup.wanted,
+        spelling,
+        cleanup,
+        timed_delay=terms.lateness.timing == "times" or terms.ttl is not None,
+        with_categories=models.take_categories(list(setup.replays) or options.model) and not setup.wanted.text,
+        resumed=bool(setup.replays),
+        default_label=terms.default_label,
+        label_file=label_file,
+    )
+
+
+def _hand_over_labels(setup: RunSetup, label_file: LabelFile) -> None:
+    """This part's labels may be for the rows of earlier parts."""
+    for replay in setup.replays.values():
+        assert isinstance(replay, LiveReplay)
+        if add_late_labels(replay, lambda ids: label_file.join(ids)[:2]) and setup.wanted.weight is not None:
+            warn("the labels for rows of earlier parts are learned with a --weight of 1")
 
 
 def _replay(setup: RunSetup, reader: EventReader, options: argparse.Namespace, cleanup: ExitStack) -> Counts:
-    features = list(setup.wanted.features or ())
-    playback = Playback(setup.replays, features)
-    labels = LabelCheck(setup.wanted.label or "", setup.first.model.classes)
+    wanted, default = setup.wanted, setup.terms.default_label
+    features = list(wanted.features or ())
+    playback = Playback(setup.replays, features, wanted.categories or ())
+    labels = LabelCheck(wanted.label or "", [*setup.first.model.classes, *filter(None, [default])])
     keys = KeyCheck()
     trace = Trace(setup.replays, features, setup.rows_before) if options.plot else None
     predictions = None
     if options.predictions:
-        keyed = setup.wanted.key is not None
-        predictions = Predictions(options.predictions, list(setup.replays), setup.rows_before, cleanup, keyed=keyed)
+        shape = {"keyed": setup.terms.keyed, "probabilities": options.probabilities}
+        predictions = Predictions(options.predictions, list(setup.replays), setup.rows_before, cleanup, **shape)
 
+    default_is_met = default is None or bool(setup.rows_before)
     with progress_bar(reader.likely_rows) as show_progress, closing(reader.chunks(after=setup.latest_time)) as chunks:
         for chunk in chunks:
             labels.see(chunk.labels, chunk.rows)
+            default_is_met = default_is_met or default in chunk.labels.values
             if chunk.keys:
                 keys.see(chunk.keys)
-            for piece in trace.pieces(chunk) if trace else [chunk]:
+            pieces = playback.pieces(chunk)
+            for piece in chain.from_iterable(map(trace.pieces, pieces)) if trace else pieces:
                 guesses = playback.play(piece)
                 if trace:
                     trace.add(piece, guesses)
                 if predictions:
                     predictions.write(piece, guesses)
-            show_progress(playback.counts.rows)
-    if not playback.counts.rows:
+                show_progress(playback.counts.rows)
+    counts = playback.counts
+    if not counts.rows:
         raise UsageError("every row is empty in the columns that the run uses")
     labels.finish()
-    if setup.wanted.key is not None:
-        keys.finish(setup.wanted.key, setup.first.keys, setup.rows_before + playback.counts.rows)
+    if not (default_is_met or counts.unlabelled):
+        warn(f"--default-label {quoted(default)} is the class of no row, and every row has a label; is it misspelt?")
+    if reader.label_file and reader.label_file.unknown and counts.unlabelled == counts.rows:
+        warn("no row has an id that is in --labels; ids are text, so 007 is not 7")
+    if wanted.key is not None:
+        keys.finish(wanted.key, setup.first.keys, setup.rows_before + counts.rows)
     setup.time_format = reader.times.form
-    setup.latest_time = None if setup.wanted.time is None else reader.latest_time
-    if not setup.first.report().scored:
-        warn("no row was scored, since none with a label came after the first label had arrived")
+    setup.latest_time = None if wanted.time is None else reader.latest_time
+    if predictions:
+        predictions.finish()
     if trace:
         from quantab.cli import plot
 
         plot.draw(trace, options.plot)
-    return playback.counts
+    return counts
 
 
 def _check_outputs(options: argparse.Namespace) -> None:
     """Find a bad path now, not after a long run."""
-    taken = {os.path.realpath(options.file): "the input"}
+    if options.probabilities and options.predictions is None:
+        raise UsageError("--probabilities needs --predictions, the file to write them to")
+    if options.file == options.labels == "-":
+        raise UsageError("standard input cannot be both the events and --labels")
+    taken = {os.path.realpath(path): "the input" for path in (options.file, options.labels) if path}
     for flag in ("save", "resume", "predictions", "plot"):
         path = getattr(options, flag)
         if path is None:

@@ -2,19 +2,23 @@
 
 import argparse
 import csv
-from dataclasses import asdict, dataclass, field, replace
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
 import quantab
 from quantab.cli.arguments import TIME_FORMATS
-from quantab.cli.lateness import Lateness
-from quantab.cli.messages import UsageError, counted, listed
-from quantab.cli.reading.names import PARTS, Wanted, gist
-from quantab.evaluation._replay import Replay
-from quantab.evaluation._run import Run
+from quantab.cli.lateness import Lateness, parse_ttl
+from quantab.cli.messages import UsageError, counted, listed, quoted
+from quantab.cli.models import take_categories
+from quantab.cli.reading.names import LISTS, PARTS, Wanted, gist
+from quantab.cli.terms import Terms
+from quantab.evaluation._run import AnyReplay, Run
 
 UNIT_NAMES = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
+COLUMNS_SHOWN = 30
 
 
 @dataclass
@@ -22,69 +26,79 @@ class RunSetup:
     """`replays` is empty until `start` has made them, unless the run is resumed."""
 
     wanted: Wanted
-    lateness: Lateness
-    self_train: bool
-    time_format: str | None
-    missing: list[str]
+    terms: Terms
+    time_format: str | None = None
+    missing: list[str] = field(default_factory=list)
     rows_before: int = 0
     latest_time: int | None = None
-    replays: dict[str, Replay] = field(default_factory=dict)
+    replays: dict[str, AnyReplay] = field(default_factory=dict)
+    best: str | None = None
+    has_label_file: bool = False
+    label_time_format: str | None = None  # of that file
 
     @property
-    def first(self) -> Replay:
-        """It speaks for all in what they share: the classes, the keys, the labels due and the rows scored."""
+    def first(self) -> AnyReplay:
+        """It speaks for all in what they share: the classes, the keys and the labels due."""
         return next(iter(self.replays.values()))
 
     def start(self, subjects: dict[str, Any]) -> None:
         for name, model in subjects.items():
             try:
-                self.replays[name] = Replay(
-                    model,
-                    delay=self.lateness.delay,
-                    timing=self.lateness.timing,
-                    keyed=self.wanted.key is not None,
-                    self_train=self.self_train,
-                )
+                self.replays[name] = self.terms.replay(model)
             except (TypeError, ValueError) as error:
                 raise UsageError(f"{name}: {error}") from None
 
     def facts(self) -> list[tuple[str, object]]:
-        wanted, keys = self.wanted, self.first.keys
+        wanted, terms, keys = self.wanted, self.terms, max(replay.keys for replay in self.replays.values())
         form = UNIT_NAMES.get(self.time_format or "", self.time_format)
+        alone = not all(isinstance(replay.model, quantab.EventClassifier) for replay in self.replays.values())
+        silence = "is given up" if terms.default_label is None else f"is {quoted(terms.default_label)}"
         facts = [
             ("label", wanted.label),
-            ("features", listed(wanted.features or ())),
+            ("features", listed(wanted.features or (), COLUMNS_SHOWN)),
+            (
+                "categories",
+                wanted.categories and listed(wanted.categories, COLUMNS_SHOWN) + " (only events sees them)" * alone,
+            ),
             ("text", wanted.text),
             ("key", wanted.key and f"{wanted.key} ({counted(keys, 'key')}, each with its own models and baselines)"),
+            ("id", wanted.id),
+            ("weight", wanted.weight and f"{wanted.weight} (in learning; the scores count each row once)"),
             ("time", wanted.time and f"{wanted.time}{f' ({form})' if form else ''}"),
-            ("delay", f"until {wanted.label_time}" if wanted.label_time else self.lateness),
-            ("learning", self.self_train and "from its own guesses too, while labels are out"),
+            ("delay", f"until {wanted.label_time}" if wanted.label_time else terms.lateness),
+            ("ttl", terms.ttl and f"{Lateness('times', terms.ttl)}, after which a row without a label {silence}"),
+            ("learning", terms.self_train and "from its own guesses too, while labels are out"),
         ]
         return [(name, value) for name, value in facts if value]
 
     def save(self, path: str) -> None:
         settings = {
-            "columns": asdict(self.wanted),
+            "columns": self.wanted.as_json(),
             "time_format": self.time_format,
             "missing": self.missing,
             "rows": self.rows_before,
             "latest_time": self.latest_time,
+            "best": self.best,
+            "label_file": self.has_label_file,
+            "label_time_format": self.label_time_format,
         }
         quantab.save(Run(self.replays, settings), path)
 
     @classmethod
     def of(cls, run: Run) -> "RunSetup":
         try:
-            settings, first = run._settings, next(iter(run._replays.values()))
+            settings = run._settings
             setup = cls(
                 Wanted(**settings["columns"]),
-                Lateness.of(first),
-                first.self_trains,
+                Terms.of(next(iter(run._replays.values()))),
                 settings["time_format"],
                 list(settings["missing"]),
                 settings["rows"],
                 settings["latest_time"],
                 run._replays,
+                settings.get("best"),
+                bool(settings.get("label_file")),
+                settings.get("label_time_format"),
             )
             if setup._is_sound():
                 return setup
@@ -93,46 +107,62 @@ class RunSetup:
         raise quantab.SnapshotError("the snapshot is corrupt or altered: the run's settings make no sense")
 
     def _is_sound(self) -> bool:
-        wanted, timing = self.wanted, self.lateness.timing
+        wanted, terms, timing = self.wanted, self.terms, self.terms.lateness.timing
         named = [name for part in PARTS if (name := getattr(wanted, part)) is not None]
+        named += [name for part in LISTS for name in getattr(wanted, part) or ()]
         return (
-            all(isinstance(text, str) for text in [*named, *(wanted.features or ()), *self.missing])
+            all(isinstance(text, str) for text in [*named, *self.missing, terms.default_label or ""])
             and all(type(number) is int and abs(number) < 2**63 for number in (self.rows_before, self.latest_time or 0))
-            and self.time_format in (None, *TIME_FORMATS)
-            and (timing == "rows" or wanted.time is not None)
+            and all(form in (None, *TIME_FORMATS) for form in (self.time_format, self.label_time_format))
+            and self.best in (None, *self.replays)
+            and ((timing == "rows" and not terms.ttl) or wanted.time is not None)
             and (timing == "label_times") == (wanted.label_time is not None)
-            and all(
-                Lateness.of(replay) == self.lateness and replay.has_keys == (wanted.key is not None)
-                for replay in self.replays.values()
-            )
+            and terms.keyed == (wanted.key is not None)
+            and terms.live == bool(terms.ttl or wanted.id is not None)
+            and all(Terms.of(replay) == terms for replay in self.replays.values())
         )
 
 
 def make_setup(options: argparse.Namespace) -> RunSetup:
-    features = None
-    if options.features is not None:
-        names = chain.from_iterable(csv.reader(options.features.splitlines(), skipinitialspace=True))
-        features = [name.strip() for name in names if name.strip()]
-        if not features:
-            raise UsageError("--features names no column")
-    wanted = Wanted(features, **{part: getattr(options, part) for part in PARTS})
+    lists: dict[str, Any] = {part: _names(getattr(options, part), f"--{part}") for part in LISTS}
+    wanted = Wanted(**lists, **{part: getattr(options, part) for part in PARTS})
     lateness = None if options.delay is None else Lateness.parse(options.delay)
+    ttl = None if options.ttl is None else parse_ttl(options.ttl)
+    default = None if options.default_label is None else unicodedata.normalize("NFC", options.default_label.strip())
     if options.resume:
-        setup = _resumed(options, wanted, lateness)
+        setup = _resumed(options, wanted, lateness, ttl, default)
     else:
-        setup = RunSetup(wanted, _checked_lateness(wanted, lateness), options.self_train, None, [])
+        live = ttl is not None or wanted.id is not None
+        terms = Terms(
+            _checked_lateness(wanted, lateness), wanted.key is not None, options.self_train, live, ttl, default
+        )
+        _check_terms(terms, wanted)
+        setup = RunSetup(wanted, terms, has_label_file=options.labels is not None)
     if options.sort and setup.wanted.time is None:
         raise UsageError("--sort needs --time, the column to sort by")
+    if options.labels is not None and setup.wanted.id is None:
+        raise UsageError("--labels needs --id, the column that both files have")
     # Older versions of argparse read --missing=-- as an empty list.
-    missing = ["--" if word == [] else word for word in options.missing or ()]
-    return replace(setup, time_format=options.time_format or setup.time_format, missing=missing or setup.missing)
+    setup.missing = ["--" if word == [] else word for word in options.missing or ()] or setup.missing
+    setup.time_format = options.time_format or setup.time_format
+    setup.label_time_format = options.time_format or setup.label_time_format
+    return setup
+
+
+def _names(listing: str | None, flag: str) -> list[str] | None:
+    if listing is None:
+        return None
+    cells = chain.from_iterable(csv.reader(listing.splitlines(), skipinitialspace=True))
+    if names := [name.strip() for name in cells if name.strip()]:
+        return names
+    raise UsageError(f"{flag} names no column")
 
 
 def _checked_lateness(wanted: Wanted, lateness: Lateness | None) -> Lateness:
-    if wanted.text and wanted.features:
-        raise UsageError("give --text or --features, not both")
+    if wanted.text and (wanted.features or wanted.categories):
+        raise UsageError(f"give --text or {'--features' if wanted.features else '--categories'}, not both")
     if wanted.text and wanted.key:
-        raise UsageError("give --text or --key, not both: only models of numbers can be kept for each key")
+        raise UsageError("give --text or --key, not both: a model of text cannot be kept for each key")
     if wanted.label_time is not None:
         if lateness:
             raise UsageError("give --delay or --label-time, not both")
@@ -143,23 +173,55 @@ def _checked_lateness(wanted: Wanted, lateness: Lateness | None) -> Lateness:
     return lateness or Lateness()
 
 
-def _resumed(options: argparse.Namespace, wanted: Wanted, lateness: Lateness | None) -> RunSetup:
+def _check_terms(terms: Terms, wanted: Wanted) -> None:
+    if terms.default_label == "":
+        raise UsageError("--default-label needs the name of a class")
+    if terms.default_label is not None and terms.ttl is None:
+        raise UsageError("--default-label needs --ttl, which is how long a report may take, such as 7d")
+    if terms.ttl is not None and wanted.time is None:
+        raise UsageError("--ttl needs --time, the column that says when each row happened")
+    if terms.ttl is not None and terms.lateness.timing == "times" and terms.lateness.delay > terms.ttl:
+        raise UsageError(f"a --delay of {terms.lateness} is longer than --ttl, so every label would come too late")
+    if terms.live and terms.keyed and terms.self_train:
+        raise UsageError("--self-train with --key cannot be combined with --ttl or --id")
+
+
+def _resumed(
+    options: argparse.Namespace, wanted: Wanted, lateness: Lateness | None, ttl: float | None, default: str | None
+) -> RunSetup:
     """The saved run settles everything. Flags may repeat what it says, so that one command serves every part."""
     run = quantab.load(options.resume)
     if not isinstance(run, Run):
         raise UsageError(f"--resume needs a file from --save, but {options.resume} holds a {type(run).__name__}")
+    if run._has_served:
+        raise UsageError(f"--resume {options.resume}: that run has since been in service, which a file cannot continue")
     setup = RunSetup.of(run)
+    terms = setup.terms
 
     def check(flag: str, same: bool, saved: object) -> None:
         if not same:
             raise UsageError(f"{flag} differs from the saved run, which has {saved or 'none'}; leave the flag out")
 
+    def gists(names: Sequence[str] | None) -> set[str]:
+        return set(map(gist, names or ()))
+
     for part, flag in PARTS.items():
         given, saved = getattr(wanted, part), getattr(setup.wanted, part)
         check(flag, given is None or gist(given) == gist(saved or ""), saved)
-    saved = setup.wanted.features or []
-    check("--features", not wanted.features or {*map(gist, wanted.features)} == {*map(gist, saved)}, listed(saved))
-    check("--delay", lateness in (None, setup.lateness), setup.lateness)
-    check("--self-train", setup.self_train or not options.self_train, None)
+    features, categories = list(setup.wanted.features or ()), list(setup.wanted.categories or ())
+    named = gists(wanted.categories)
+    numbers = gists(wanted.features) - gists(categories) - named
+    check("--features", not wanted.features or numbers == gists(features), listed(features))
+    # Without the model events, a column of categories is only left out.
+    unused = not take_categories(list(setup.replays)) and not named & gists(features)
+    check("--categories", unused or named <= gists(categories), listed(categories))
+    check("--exclude", not gists(wanted.exclude) & gists(features + categories), "that column in use")
+    check("--delay", lateness in (None, terms.lateness), terms.lateness)
+    check("--ttl", ttl in (None, terms.ttl), terms.ttl and Lateness("times", terms.ttl))
+    check("--default-label", default in (None, terms.default_label), terms.default_label)
+    check("--self-train", terms.self_train or not options.self_train, None)
     check("--model", not options.model or set(options.model) == set(setup.replays), listed(list(setup.replays)))
+    check("--labels", setup.has_label_file or options.labels is None, "its labels beside the events")
+    if setup.has_label_file and options.labels is None:
+        raise UsageError("the saved run takes its labels from a second file; name this part's with --labels")
     return setup

@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 
 import quantab
-from quantab.cli.lateness import Lateness
+from quantab._parts.inputs.arrays import EMPTY, Coded
 from quantab.cli.playback import Playback
 from quantab.cli.reading.events import FileEvents
+from quantab.cli.terms import Terms
 from quantab.evaluation._guesses import Guesses
-from quantab.evaluation._replay import Replay
+from quantab.evaluation._probabilities import losses
+from quantab.evaluation._run import AnyReplay
+from quantab.evaluation._scorecard import answered
 
 MOST_SPANS = 1200
 POINTS_IN_A_SPAN = 6
@@ -27,19 +30,27 @@ class Span:
 
     end: int
     rows: int
-    scored: int
+    scored_by: Counter[str]
     right: Counter[str]
+    answered: Counter[str | None]  # None stands for the class rates
+    loss: Counter[str | None]
     points: list[Point]
     extremes: list[Point]
     quantiles: dict[str, tuple[float, float]]
     means: dict[str, float]
     concept: int | None
 
+    @property
+    def scored(self) -> int:
+        return max(self.scored_by.values(), default=0)
+
     def after(self, earlier: "Span") -> "Span":
         points, extremes = earlier.points + self.points, sorted(earlier.extremes + self.extremes, key=lambda p: p[1])
         self.rows += earlier.rows
-        self.scored += earlier.scored
+        self.scored_by += earlier.scored_by
         self.right += earlier.right
+        self.answered += earlier.answered
+        self.loss += earlier.loss
         self.points = points[::2] if len(points) > POINTS_IN_A_SPAN else points
         self.extremes = extremes[:1] + extremes[1:][-1:]
         return self
@@ -48,22 +59,22 @@ class Span:
 class Trace:
     """Cuts a run into spans. When they grow too many, neighbours merge and new ones are twice as long."""
 
-    def __init__(self, replays: dict[str, Replay], features: list[str], rows_before: int = 0) -> None:
+    def __init__(self, replays: dict[str, AnyReplay], features: list[str], rows_before: int = 0) -> None:
         self.replays, self.features, self.spans = replays, features, list[Span]()
         self.classes: list[str] = []
         self._row = rows_before
         self._length = 0
         self._filled = 0
         self._random = np.random.default_rng(0)
-        self.keyed = any(replay.has_keys for replay in replays.values())
+        terms = Terms.of(next(iter(replays.values())))
+        self.keyed, self._default_label = terms.keyed, terms.default_label
         self._quantiles, self._means = self._first(quantab.AntiBayes), self._first(quantab.NearestMean)
         self.pool = self._first(quantab.ConceptPool)
         self._onlooker = None
         if features and self._quantiles is None:
-            lateness = Lateness.of(next(iter(replays.values())))
             self._quantiles = quantab.AntiBayes()
-            replay = Replay(self._quantiles, delay=lateness.delay, timing=lateness.timing)
-            self._onlooker = Playback({"the plot's quantiles": replay}, features)
+            replay = replace(terms, keyed=False, self_train=False, live=bool(terms.ttl)).replay(self._quantiles)
+            self._onlooker = Playback({"the plot's quantiles": replay}, features, probabilities=False)
 
     def _first(self, kind: type) -> Any:
         return next((r.model for r in self.replays.values() if isinstance(r.model, kind) and not self.keyed), None)
@@ -72,8 +83,9 @@ class Trace:
         """Cut a chunk where spans end. Each piece must come back to `add` before the next is taken."""
         self._length = self._length or -(-len(chunk) // MOST_SPANS)
         if len(self.classes) < CLASSES_DRAWN:
-            counts = np.bincount(chunk.labels.codes + 1, minlength=len(chunk.labels.values) + 1)[1:]
-            commonest = [chunk.labels.values[code] for code in np.argsort(-counts, kind="stable") if counts[code]]
+            labels = self._with_default(chunk.labels)
+            counts = np.bincount(labels.codes + 1, minlength=len(labels.values) + 1)[1:]
+            commonest = [labels.values[code] for code in np.argsort(-counts, kind="stable") if counts[code]]
             self.classes = list(dict.fromkeys(self.classes + commonest))[:CLASSES_DRAWN]
         start = 0
         while start < len(chunk):
@@ -83,14 +95,17 @@ class Trace:
 
     def add(self, piece: FileEvents, guesses: dict[str, Guesses]) -> None:
         if self._onlooker:
-            self._onlooker.play(replace(piece, keys=None))
-        scored = next(iter(guesses.values())).scored()
+            self._onlooker.play(replace(piece, keys=None, weights=None, categories=()))
+        scored = {name: guess.scored() for name, guess in guesses.items()}
+        lost = dict(_losses(guesses))
         span = Span(
             self._row + len(piece),
             len(piece),
-            int(scored.sum()),
-            Counter({name: int((guess.correct() & scored).sum()) for name, guess in guesses.items()}),
-            *self._points(piece),
+            Counter({name: int(rows.sum()) for name, rows in scored.items()}),
+            Counter({name: int((guess.correct() & scored[name]).sum()) for name, guess in guesses.items()}),
+            Counter({name: len(rows) for name, rows in lost.items()}),
+            Counter({name: rows.sum() for name, rows in lost.items()}),
+            *self._points(replace(piece, labels=self._with_default(piece.labels))),
             {label: _firsts(self._quantiles.quantiles(label)) for label in self._learned(self._quantiles)},
             {label: _firsts([self._means.mean(label)])[0] for label in self._learned(self._means)},
             None if self.pool is None else self.pool.concepts.current,
@@ -101,6 +116,12 @@ class Trace:
         if len(self.spans) == MOST_SPANS + 2 and not self._filled:
             self.spans = [late.after(early) for early, late in zip(self.spans[::2], self.spans[1::2], strict=True)]
             self._length *= 2
+
+    def _with_default(self, labels: Coded) -> Coded:
+        if self._default_label is None:
+            return labels
+        codes = np.where(labels.codes == EMPTY, len(labels.values), labels.codes)
+        return Coded(codes, [*labels.values, self._default_label])
 
     def _learned(self, model: Any) -> set[str]:
         return set() if model is None else set(self.classes).intersection(model.classes)
@@ -120,6 +141,16 @@ class Trace:
         sample = self._random.choice(present, min(len(present), POINTS_IN_A_SPAN), replace=False)
         extremes = present[[values[present].argmin(), values[present].argmax()]]
         return [point(place) for place in sample.tolist()], [point(place) for place in extremes.tolist()]
+
+
+def _losses(guesses: dict[str, Guesses]) -> Iterator[tuple[str | None, Any]]:
+    """Each model's log loss on the rows that it answered, and under None that of the class rates."""
+    for place, (name, guess) in enumerate(guesses.items()):
+        if guess.probabilities is not None and guess.rates is not None:
+            rows, truths = answered(guess)
+            yield name, losses(guess.probabilities[rows], truths)
+            if not place:
+                yield None, losses(guess.rates[rows], truths)
 
 
 def _firsts(readings: Any) -> Any:

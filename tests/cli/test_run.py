@@ -38,10 +38,13 @@ def test_agrees_with_evaluate(cli, events, flags):
     result = cli(f"run events.csv --json --predictions out.csv {flags}").json
     assert set(result["models"]) == set(models.MODELS) - {"text"}
     for name, scores in result["models"].items():
-        report = quantab.evaluate(models.MODELS[name](), events[["x", "z"]], events.label, **SETUPS[flags](events))
+        X = events[["x", "z", *["device"] * (name == "events" and "--key" not in flags)]]
+        report = quantab.evaluate(models.MODELS[name](), X, events.label, probabilities=True, **SETUPS[flags](events))
         assert guesses("out.csv", name) == report.predictions
         assert (scores["accuracy"], scores["recall"]) == (report.accuracy, report.recall)
         assert (result["rows"], result["scored"], result["baselines"]) == (1500, report.scored, report.baselines)
+        for score in ("log_loss", "auc", "average_precision", "baseline_log_loss"):
+            assert scores[score] == pytest.approx(getattr(report, score))
     assert (result["missing_values"], result["rows_without"]["label"]) == (
         events.z.isna().sum(),
         events.label.isna().sum(),
@@ -83,14 +86,17 @@ def test_a_saved_run_gives_its_models_to_python(cli, events):
 def test_the_table_says_what_was_taken_and_left(cli, events):
     result = cli("run events.csv --delay 20")
     lines = [" ".join(line.split()) for line in result.out.splitlines()]
-    report = quantab.evaluate(quantab.AntiBayes(), events[["x", "z"]], events.label, delay=20)
+    report = quantab.evaluate(quantab.AntiBayes(), events[["x", "z"]], events.label, delay=20, probabilities=True)
+    rarest = events.label[20:].value_counts().idxmin()
+    odds = f"{report.log_loss:.4f} {report.auc:.3f} {report.average_precision[rarest]:.3f}"
     assert {
         "label label",
         "features x, z",
-        "left out time, known, device (not numbers)",
+        "categories device (only events sees them)",
+        "left out time, known (times)",
         f"{events.z.isna().sum()} missing feature values",
         f"{events.label.isna().sum()} rows without a label (not scored)",
-        f"anti-bayes {report.accuracy:.3f} {report.balanced_accuracy:.3f} {report.kappa:.3f}",
+        f"anti-bayes {report.accuracy:.3f} {report.balanced_accuracy:.3f} {report.kappa:.3f} {odds}",
         f"baseline: last label known {report.baselines['last_label']:.3f}",
     } <= set(lines)
     assert result.err == ""
@@ -178,7 +184,28 @@ MISTAKES = {
     "run events.csv --delay 3 --time time --label-time known": "not both",
     "run events.csv --time known --label-time time --sort": "row 2, column 'time'",
     "run events.csv --features ,": "no column",
-    "run events.csv --features device": "row 2, column 'device'",
+    "run events.csv --features device --model auto": "row 2, column 'device'",
+    "run events.csv --features known": "row 2, column 'known'",
+    "run events.csv --features device --model auto --model events": "only categories",
+    "run events.csv --categories devise": "did you mean 'device'",
+    "run events.csv --categories label": "is the label",
+    "run events.csv --exclude label": "is the label",
+    "run events.csv --exclude x --features x": "another flag asks for",
+    "run events.csv --exclude x,z,device": "no column of numbers or categories",
+    "run events.csv --text device --categories x": "not both",
+    "run events.csv --model events:categories=x": "--categories",
+    "run events.csv --probabilities": "needs --predictions",
+    "run events.csv --default-label low": "needs --ttl",
+    "run events.csv --ttl 1h": "needs --time",
+    "run events.csv --time time --ttl 20": "--ttl '20'",
+    "run events.csv --time time --ttl 1h --delay 2h": "longer than --ttl",
+    "run events.csv --time time --ttl 1h --key device --self-train": "--self-train with --key",
+    "run events.csv --weight x --model auto": "cannot take --weight",
+    "run events.csv --weight z --model events": "from 0 up",
+    "run events.csv --weight device --model events": "as --weight needs",
+    "run events.csv --labels events.csv": "needs --id",
+    "run events.csv --labels nothing.csv --id time": "--labels nothing.csv: cannot read",
+    "run events.csv --id z": "every row needs one",
     "run events.csv --model forest": "anti-bayes, nearest-mean",
     "run events.csv --model anti-bayes:0.1": "anti-bayes:A=1",
     "run events.csv --model anti-bayes:speed=1": "it has p, rate",
@@ -225,7 +252,8 @@ def test_keys_that_differ_only_by_case_draw_a_warning(cli):
 
 def test_resuming_refuses_another_setup(cli, events):
     cli("run events.csv --time time --delay 1h --save state")
-    for flags in ("--delay 2h", "--features x", "--key device", "--model anti-bayes", "--self-train"):
+    released = ("--delay 2h", "--features x", "--key device", "--model anti-bayes", "--self-train")
+    for flags in (*released, "--categories x", "--exclude device", "--ttl 1d", "--default-label low", "--weight z"):
         assert f"{flags.split()[0]} differs" in cli(f"run events.csv --resume state {flags}", status=2).err
     assert "last row of the resumed run" in cli("run events.csv --resume state", status=2).err
     run = quantab.load("state")
@@ -293,7 +321,10 @@ def test_real_streams(cli, data):
 def test_saved_models_know_the_features_names(cli, events):
     cli("run events.csv --save state")
     frame = events[["x", "z"]]
-    for model in quantab.load("state").models.values():
+    trained = quantab.load("state").models
+    by_name = trained.pop("events")  # it would name an array's columns by position
+    assert by_name.classify_many(frame[["z", "x"]]) == by_name.classify_many(frame.to_dict("records"))
+    for model in trained.values():
         assert list(model.classify_many(frame[["z", "x"]])) == list(model.classify_many(frame.to_numpy()))
 
 

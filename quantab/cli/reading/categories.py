@@ -1,13 +1,22 @@
-"""Labels and keys: always text, handed on as small integers."""
+"""Labels, keys and categories: text, handed on as small integers."""
 
+import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from quantab._parts.inputs.arrays import EMPTY, Coded
 from quantab.cli.reading.cells import Cells, try_cast
+from quantab.cli.reading.numbers import MISSING_WORDS, TRUTH
+
+LONGEST_CATEGORY = 1024  # characters; EventClassifier refuses much longer ones
+WHOLE_AS_FLOAT = re.compile(r"(0|-?[1-9]\d*)[.,]0")
 
 
 def encode(cells: Cells, missing: Sequence[str] = ()) -> Coded:
@@ -16,13 +25,50 @@ def encode(cells: Cells, missing: Sequence[str] = ()) -> Coded:
     distinct = try_cast(encoded.dictionary, pa.string())
     if distinct is None:
         cells.text()  # stops at the cell
-    spellings = distinct.to_pylist()
+    return _recoded(encoded, distinct.to_pylist(), missing, str)
+
+
+def encode_categories(cells: Cells, missing: Sequence[str]) -> Coded:
+    """No cell stops the run, since the user may never have asked for its column."""
+    if pa.types.is_nested(cells.values.type):
+        return Coded(np.full(len(cells.values), EMPTY, np.int32), [])
+    encoded = _dictionary(_whole(cells))
+    distinct = try_cast(encoded.dictionary, pa.string())
+    if distinct is None:
+        spellings = [value.decode(errors="backslashreplace") for value in encoded.dictionary.to_pylist()]
+    else:
+        spellings = distinct.to_pylist()
+    return _recoded(encoded, spellings, (*MISSING_WORDS, *missing), _category)
+
+
+def read_ids(cells: Cells) -> NDArray[np.object_]:
+    """An empty one is ""."""
+    text = pc.replace_substring_regex(_whole(cells).trimmed(), f"^{WHOLE_AS_FLOAT.pattern}$", r"\1")
+    return np.asarray(text.fill_null("").to_numpy(zero_copy_only=False))
+
+
+def _category(text: str) -> str | bool:
+    """As a service would send it: pandas writes 3 as 3.0 in a column that has blanks."""
+    if text.lower() in TRUTH:
+        return text.lower() == "true"
+    return text[:-2] if text[-1] == "0" and WHOLE_AS_FLOAT.fullmatch(text) else text[:LONGEST_CATEGORY]
+
+
+def _whole(cells: Cells) -> Cells:
+    """Arrow would spell a long whole float with an exponent."""
+    whole = try_cast(cells.values, pa.int64()) if pa.types.is_floating(cells.values.type) else None
+    return cells if whole is None else replace(cells, values=whole)
+
+
+def _recoded(
+    encoded: pa.DictionaryArray, spellings: list[str], missing: Sequence[str], value_of: Callable[[str], Any]
+) -> Coded:
     indices = encoded.indices.fill_null(EMPTY) if encoded.null_count else encoded.indices
     empty = {"", *(word.strip().lower() for word in missing)}
-    values: dict[str, int] = {}
+    values: dict[Any, int] = {}
     recoded = [
-        EMPTY if value.lower() in empty else values.setdefault(value, len(values))
-        for value in (unicodedata.normalize("NFC", spelling.strip()) for spelling in spellings)
+        EMPTY if text.lower() in empty else values.setdefault(value_of(text), len(values))
+        for text in (unicodedata.normalize("NFC", spelling.strip()) for spelling in spellings)
     ]
     codes = indices.to_numpy()
     if len(values) < len(spellings):

@@ -5,17 +5,20 @@ import difflib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from quantab.cli.messages import UsageError, counted, listed, quoted
 from quantab.cli.reading.cells import Cells
-from quantab.cli.reading.doubts import check_feature
-from quantab.cli.reading.names import LABEL_NAMES, PARTS, Wanted, gist
+from quantab.cli.reading.doubts import check_feature, why_no_category
+from quantab.cli.reading.names import LABEL_NAMES, LISTS, PARTS, Wanted, gist
 from quantab.cli.reading.numbers import Numbers
 from quantab.cli.reading.times import SPREADSHEET_DAYS
 
 PANDAS_INDEX = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__", re.IGNORECASE)
+NOT_NUMBERS = "not numbers"
 COUNTER_NAMES = {"index", "id", "row", "level0"}
 TIME_NAMES = {"time", "timestamp", "datetime", "date", "epoch", "ts", "labeltime"}
 
@@ -27,19 +30,27 @@ class Columns:
     names: list[str]
     parts: dict[str, int] = field(default_factory=dict)
     features: list[int] = field(default_factory=list)
+    categories: list[int] = field(default_factory=list)
     left: dict[int, str] = field(default_factory=dict)
 
     @property
     def used(self) -> list[int]:
-        return sorted({*self.features, *self.parts.values()})
+        return sorted({*self.features, *self.categories, *self.parts.values()})
 
     @property
     def unused(self) -> list[int]:
         return sorted(set(range(len(self.names))) - set(self.used))
 
     def by_name(self) -> Wanted:
-        features = [self.names[place] for place in self.features] or None
-        return Wanted(features, **{part: self.names[place] for part, place in self.parts.items()})
+        features, categories = ([self.names[place] for place in places] for places in (self.features, self.categories))
+        parts: dict[str, Any] = {part: self.names[place] for part, place in self.parts.items()}
+        return Wanted(None if "text" in parts else features, categories=categories or None, **parts)
+
+    def find_all(self, names: Sequence[str] | None, flag: str) -> list[int]:
+        places = [self.find(name, flag) for name in names or ()]
+        if len(set(places)) < len(places):
+            raise UsageError(f"{flag} names a column twice")
+        return places
 
     def find(self, name: str, flag: str) -> int:
         """An exact match, or else one in any letter case and spacing."""
@@ -52,8 +63,8 @@ class Columns:
             close = difflib.get_close_matches(name, self.names, n=1)
             hint = f"did you mean {quoted(close[0])}?" if close else f"it has {listed(self.names, 20)}"
             parted = [other for other in self.names if "," in other and gist(name) in map(gist, other.split(","))]
-            if parted and flag == "--features":
-                hint = "a name with a comma needs double quotes, as in --features " + quoted(f'"{parted[0]}"')
+            if parted and flag.removeprefix("--") in LISTS:
+                hint = f"a name with a comma needs double quotes, as in {flag} " + quoted(f'"{parted[0]}"')
             raise UsageError(f"{flag}: the file has no column {quoted(name)}; {hint}")
         return places[0]
 
@@ -62,44 +73,86 @@ def _stem(name: str) -> str:
     return gist(re.sub(r"#\d+$", "", name))
 
 
-def choose(sample: Sequence[Cells], wanted: Wanted, numbers: Numbers) -> Columns:
-    """Take the columns that the user named, and pick the label and the features where they named none."""
-    columns = Columns([cells.name for cells in sample])
-    for part, flag in PARTS.items():
-        if (name := getattr(wanted, part)) is not None:
-            columns.parts[part] = columns.find(name, flag)
-    columns.features = [columns.find(name, "--features") for name in wanted.features or ()]
-    if len(set(columns.features)) < len(columns.features):
-        raise UsageError("--features names a column twice")
-    if "label" not in columns.parts:
-        columns.parts["label"] = _default_label(columns, sample)
-    label = columns.parts["label"]
-    if label in columns.features or list(columns.parts.values()).count(label) > 1:
-        raise UsageError(
-            f"column {quoted(columns.names[label])} is the label, so it can play no other part; see --label"
-        )
+def choose(
+    sample: Sequence[Cells],
+    wanted: Wanted,
+    numbers: Numbers,
+    *,
+    with_categories: bool,
+    resumed: bool,
+    label_elsewhere: str | None,
+) -> Columns:
+    """Take the columns that the user named, and pick the label, features and categories where they named none."""
+    columns = _named(sample, wanted, label_elsewhere)
+    for place in columns.categories:
+        if pa.types.is_nested(sample[place].values.type):
+            raise UsageError(f"--categories: column {quoted(columns.names[place])} holds lists, not single values")
+    if not with_categories:
+        columns.left |= dict.fromkeys(columns.categories, "categories, which only the model events takes")
+        columns.categories = []
+    for place in list(columns.features) if with_categories and not resumed else ():
+        if _why_not_a_feature(sample[place], numbers) == NOT_NUMBERS and not why_no_category(sample[place], named=True):
+            columns.features.remove(place)
+            columns.categories.append(place)
 
-    for place in columns.unused:
-        reason = "not chosen" if wanted.features or wanted.text else _why_not_a_feature(sample[place], numbers)
+    for place in sorted(set(columns.unused) - set(columns.left)):
+        cells = sample[place]
+        reason = "not chosen" if wanted.features is not None or wanted.text else _why_not_a_feature(cells, numbers)
         if reason is None:
             columns.features.append(place)
-            check_feature(sample[place])
-        elif columns.names[place] or not _is_empty(sample[place]):  # a trailing separator is not worth a word
+            check_feature(cells)
+            continue
+        if reason == NOT_NUMBERS and with_categories:
+            reason = "an index" if PANDAS_INDEX.fullmatch(cells.name) else why_no_category(cells, named=False)
+        if reason is None:
+            columns.categories.append(place)
+        elif cells.name or not _is_empty(cells):  # a trailing separator is not worth a word
             columns.left[place] = reason
-    if not columns.features and not wanted.text:
+    if not (columns.features or columns.categories or wanted.text):
         left = [f"{columns.names[place]} ({reason})" for place, reason in columns.left.items()]
+        label = label_elsewhere or columns.names[columns.parts["label"]]
         raise UsageError(
-            f"no column of numbers is left beside the label {quoted(columns.names[label])}"
-            f"{', only ' + listed(left) if left else ''}; choose with --label, --features or --text"
+            f"no column of numbers{' or categories' * with_categories} is left beside the label {quoted(label)}"
+            f"{', only ' + listed(left) if left else ''}; choose with --label, --features, "
+            f"{'--categories' if with_categories else '--model events'} or --text"
         )
     return columns
 
 
-def _default_label(columns: Columns, sample: Sequence[Cells]) -> int:
+def _named(sample: Sequence[Cells], wanted: Wanted, label_elsewhere: str | None) -> Columns:
+    columns = Columns([cells.name for cells in sample])
+    for part, flag in PARTS.items():
+        if (name := getattr(wanted, part)) is not None:
+            columns.parts[part] = columns.find(name, flag)
+    columns.features, columns.categories, excluded = (
+        columns.find_all(getattr(wanted, name), f"--{name}") for name in LISTS
+    )
+    columns.features = [place for place in columns.features if place not in columns.categories]
+    for place in excluded:
+        if place in columns.used:
+            raise UsageError(f"--exclude names column {quoted(columns.names[place])}, which another flag asks for")
+        columns.left[place] = "excluded"
+    if label_elsewhere is not None:
+        answers = {*LABEL_NAMES, gist(label_elsewhere)}
+        twins = [place for place in columns.unused if _stem(columns.names[place]) in answers]
+        columns.left |= dict.fromkeys(twins, "the labels come from --labels")
+        return columns
+    if "label" not in columns.parts:
+        columns.parts["label"] = default_label(columns, sample)
+    label = columns.parts["label"]
+    if [*columns.features, *columns.categories, *excluded, *columns.parts.values()].count(label) > 1:
+        raise UsageError(
+            f"column {quoted(columns.names[label])} is the label, so it can play no other part; see --label"
+        )
+    return columns
+
+
+def default_label(columns: Columns, sample: Sequence[Cells]) -> int:
     for name in LABEL_NAMES:
         if name in map(_stem, columns.names):
             return columns.find(name, "--label")
     free = [place for place in columns.unused if columns.names[place] or not _is_empty(sample[place])]
+    free = [place for place in free if place not in columns.left]
     if not free:
         raise UsageError("no column is left to be the label; name it with --label")
     return free[-1]
@@ -116,7 +169,7 @@ def _why_not_a_feature(cells: Cells, numbers: Numbers) -> str | None:
         return f"empty in the first {counted(len(cells.values), 'row')}"
     if share < 0.5:
         word = numbers.only_word(cells) if share else None
-        return "not numbers" if word is None else f"numbers and {quoted(word)}, which --missing can count as empty"
+        return NOT_NUMBERS if word is None else f"numbers and {quoted(word)}, which --missing can count as empty"
     if PANDAS_INDEX.fullmatch(cells.name):
         return "an index"
     if name in COUNTER_NAMES | TIME_NAMES and share == 1:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from quantab._parts.inputs.arrays import EMPTY, Coded
 from quantab.cli.messages import quoted, warn
@@ -15,6 +16,13 @@ from quantab.cli.reading.numbers import MISSING_WORDS
 MOST_WARNINGS = 5
 KEYS_COMPARED = 10_000
 FEWEST_TELLING = 20  # fewer values may all differ, or all rise, by chance
+MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+TIME_LIKE = (
+    r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/]\d\d|\d\d?[-/.] ?\d\d?[-/.] ?\d{4}|\d\d\.\d\d\.\d\d)($|[ t,])"
+    r"|^\d{8}t\d|(^| )\d\d?:\d\d(:\d\d([.,]\d+)?)?($|[ z+-]|[ap]m)"
+    rf"|\b(\d\d?[-. ]+{MONTH}|{MONTH}\.? \d\d?)[-, ]+\d{{2,4}}\b"
+)
+WORDS_IN_PROSE = 4
 
 
 class LabelCheck:
@@ -114,6 +122,25 @@ def check_feature(cells: Cells) -> None:
             f"column {quoted(cells.name)} is a feature, but its whole numbers only rise, as ids and times do; "
             "leave it out with --features"
         )
+
+
+def why_no_category(cells: Cells, *, named: bool) -> str | None:
+    """Why a column that does not hold numbers is no column of categories either. If `named`, any words will do."""
+    if pa.types.is_temporal(cells.values.type):
+        return "times"
+    if not cells.is_text:
+        return "not numbers"
+    if try_cast(cells.values, pa.string()) is None:
+        return "not UTF-8; see --encoding"
+    text = cells.trimmed(MISSING_WORDS).drop_null()
+    if pc.mean(pc.match_substring_regex(text, TIME_LIKE, ignore_case=True)).as_py() > 0.5:
+        return "times"
+    if named or len(text) < FEWEST_TELLING:
+        return None
+    different = len(text.unique()) / len(text)
+    if different > 0.5 and pc.mean(pc.count_substring(text, " ")).as_py() + 1 >= WORDS_IN_PROSE:
+        return "free text; see --text"
+    return "no value repeats; see --categories" if different > 0.999 else None
 
 
 def _difference(one: str, other: str) -> str:

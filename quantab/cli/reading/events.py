@@ -23,12 +23,17 @@ class FileEvents:
     times: NDArray[np.int64] | None = None
     label_times: NDArray[np.int64] | None = None
     texts: NDArray[np.object_] | None = None
+    weights: NDArray[np.float64] | None = None
+    ids: NDArray[np.object_] | None = None
+    categories: tuple[Coded, ...] = ()
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, which: slice | NDArray[np.intp] | NDArray[np.bool_]) -> "FileEvents":
         def part(column: Any) -> Any:
+            if isinstance(column, tuple):
+                return tuple(map(part, column))
             if isinstance(column, range) and not isinstance(which, slice):
                 column = np.arange(column.start, column.stop)
             return None if column is None else column[which]
@@ -36,7 +41,7 @@ class FileEvents:
         return FileEvents(*(part(getattr(self, field.name)) for field in fields(self)))
 
     def empty_rows(self) -> NDArray[np.bool_]:
-        """The rows with nothing in any column that the run uses."""
+        """The rows with nothing in any column that the run uses. Beside numbers, a word alone is a note or a title."""
         empty: NDArray[np.bool_] = self.labels.codes == EMPTY
         if empty.any():
             empty &= np.isnan(self.features).all(axis=1)
@@ -46,4 +51,8 @@ class FileEvents:
                 empty &= self.times == NO_TIME
             if self.texts is not None:
                 empty &= self.texts == ""
+            if self.ids is not None:
+                empty &= self.ids == ""
+            for column in () if self.features.shape[1] else self.categories:
+                empty &= column.codes == EMPTY
         return empty

@@ -5,15 +5,17 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 LABEL_NAMES = ("label", "class", "target")
-PARTS = {"label": "--label", "time": "--time", "label_time": "--label-time", "key": "--key", "text": "--text"}
+PARTS = {part: "--" + part.replace("_", "-") for part in ("label", "time", "label_time", "key", "text", "weight", "id")}
+LISTS = ("features", "categories", "exclude")
 
 
 @dataclass(frozen=True)
 class Wanted:
-    """Columns by name, as the user or a saved run gives them."""
+    """Columns by name, as the user or a saved run gives them. With `features`, no other column is taken unasked."""
 
     features: Sequence[str] | None = None
     label: str | None = None
@@ -21,6 +23,14 @@ class Wanted:
     label_time: str | None = None
     key: str | None = None
     text: str | None = None
+    weight: str | None = None
+    id: str | None = None
+    categories: Sequence[str] | None = None
+    exclude: Sequence[str] | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        """The columns that play a part."""
+        return {part: names for part, names in asdict(self).items() if part != "exclude"}
 
 
 def gist(name: str) -> str:

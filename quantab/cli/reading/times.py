@@ -1,6 +1,7 @@
 """Cells to nanoseconds since 1970. A time without a zone is taken as UTC."""
 
 import re
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -49,7 +50,9 @@ class Times:
             return _nanoseconds(cells.cast(cells.values, pa.timestamp("ns", getattr(kind, "tz", None)), NOT_A_TIME))
         if pa.types.is_duration(kind):
             return _nanoseconds(cells.cast(cells.values, pa.duration("ns"), NOT_A_TIME))
-        if self.form in UNITS or (self.form is None and self._are_counts(cells.head(100))):
+        if self.form is None and cells.values.null_count == len(cells.values):  # reports may be few and far between
+            return np.full(len(cells.values), NO_TIME)
+        if self.form in UNITS or (self.form is None and self._are_counts(_first_filled(cells))):
             return self._from_counts(cells)
         if cells.is_text:
             text = cells.text()
@@ -174,6 +177,10 @@ class Times:
 
 class TimeError(ValueError):
     """Says what is wrong with a spelled time."""
+
+
+def _first_filled(cells: Cells) -> Cells:
+    return replace(cells, values=cells.values.drop_null()).head(100)
 
 
 def _year_may_be_first(dates: list[tuple[int, int, int]]) -> bool:
