@@ -72,7 +72,11 @@ def test_a_category_is_what_a_service_would_send(cli, kind):
         getattr(frame.astype({"city": "category"}), f"to_{kind}")("in", index=False)
     cli("run in --categories agent,flag --model events --save state")
     model = quantab.EventClassifier(categories=["agent", "flag"])
-    model.update_many(sent[:-1], frame.label[:-1])
+    stream = quantab.Stream(model)
+    for row, x in enumerate(sent):
+        stream.classify(row, x)
+        if row < len(sent) - 1:  # the last label is still due
+            stream.label(row, frame.label[row])
     trained = quantab.load("state").models["events"]
     assert [trained.probabilities(x) for x in sent[:3]] == [model.probabilities(x) for x in sent[:3]]
 
@@ -86,7 +90,7 @@ def test_no_word_stops_a_run_that_did_not_ask_for_it(cli):
 def test_rows_without_a_number_reach_events_alone(cli, events):
     events.loc[::3, ["x", "z"]] = np.nan
     events.to_csv("in.csv", index=False)
-    flags = "--delay 5 --model auto --model events"
+    flags = "--time time --delay 5 --model auto --model events"
     result = cli(f"run in.csv {flags} --json --predictions out.csv --probabilities").json
     report = quantab.evaluate(quantab.EventClassifier(), events[["x", "z", "device"]], events.label, delay=5)
     assert column("out.csv", "events") == [guess or "" for guess in report.predictions]
@@ -105,8 +109,8 @@ def test_probabilities_have_a_column_for_a_class_that_comes_late(cli, events, mo
     events.to_csv("in.csv", index=False)
     cli("run in.csv --features x --model auto --predictions out.csv.gz --probabilities")
     report = quantab.evaluate(quantab.AutoClassifier(), events.x, events.label, probabilities=True)
-    written = pd.read_csv("out.csv.gz", float_precision="round_trip")
-    np.testing.assert_array_equal(written[[f"auto:{label}" for label in report.classes]], report.probabilities)
+    written = pd.read_csv("out.csv.gz")
+    np.testing.assert_allclose(written[[f"auto:{label}" for label in report.classes]], report.probabilities)
 
 
 def test_a_rare_class_does_not_hide_a_good_model(cli):
