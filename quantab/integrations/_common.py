@@ -10,15 +10,21 @@ def missing_extra(error: ModuleNotFoundError, extra: str) -> ModuleNotFoundError
     return ModuleNotFoundError(f"{error}; {advice}", name=error.name)
 
 
-def numeric_copy(model: _core.Model) -> _core.Model:
+def takes_fields(model: object) -> bool:
+    """Whether the model reads named fields of any kind, and takes weights. The others read a vector of numbers."""
+    return isinstance(model, _core.EventClassifier)
+
+
+def checked_copy(model: _core.Model) -> _core.Model:
     if not isinstance(model, _core.Model):
-        raise TypeError(f"model must be one of quantab's numeric models, like AntiBayes(), got {_core.brief(model)}")
+        wanted = "an EventClassifier() or one of quantab's numeric models, like AntiBayes()"
+        raise TypeError(f"model must be {wanted}, got {_core.brief(model)}")
     return copy.copy(model)
 
 
 def fresh_copy(model: _core.Model | None) -> _core.Model:
     """An adapter's `model` is a pattern, so that cloning an estimator gives an untrained one."""
-    twin = _core.AutoClassifier() if model is None else numeric_copy(model)
+    twin = _core.AutoClassifier() if model is None else checked_copy(model)
     if _core.columns_of(twin)[0]:
         raise ValueError("model must be a new one, since it is only a pattern for copies; this one has met events")
     return twin

@@ -175,3 +175,46 @@ def test_a_models_refusal_names_the_key(others):
     for call in (classifier.predict_one, classifier.predict_proba_one, lambda x: classifier.learn_one(x, "spam")):
         with pytest.raises(ValueError, match=r"x\['free'\] must be 0 or 1"):
             call({**others, "free": 2})
+
+
+@pytest.mark.parametrize("w", [2, 0.0, -1, np.nan])
+def test_a_numeric_model_refuses_a_weight_other_than_one(w):
+    classifier = QuantabClassifier()
+    classifier.learn_one({"a": 1}, 0, w=1)
+    before = pickle.dumps(classifier)
+    with pytest.raises(ValueError, match=r"^weight must be"):
+        classifier.learn_one({"a": 1, "new": 2}, 1, w=w)
+    assert pickle.dumps(classifier) == before
+
+
+@pytest.mark.parametrize("wrap", [lambda classifier: classifier, compose.Pipeline])
+def test_river_gives_a_numeric_model_no_weights(wrap):
+    weighted, plain = QuantabClassifier(), QuantabClassifier()
+    for classifier, extra in (weighted, {"w": 2.0}), (plain, {}):
+        dataset = [({"a": i % 2 * 9.0}, i % 2, dict(extra)) for i in range(20)]
+        evaluate.progressive_val_score(dataset, wrap(classifier), metrics.Accuracy())
+    assert quantab.dumps(weighted.model_) == quantab.dumps(plain.model_) != quantab.dumps(quantab.AutoClassifier())
+
+
+def test_a_clone_with_attributes_has_the_new_parameters_and_what_was_learned():
+    classifier, other = QuantabClassifier(quantab.NearestMean()), quantab.NaiveBayes()
+    for i in range(10):
+        classifier.learn_one({"a": i % 2 * 9.0}, i % 2)
+        other.update(i % 2 * 9.0, i % 2)
+    before = pickle.dumps(classifier)
+    twin = classifier.clone({"absent": 9, "memory": 3}, include_attributes=True)
+    assert (twin.absent, twin.memory, twin.predict_one({})) == (9, 3, 1)
+    assert quantab.dumps(twin.model_) == quantab.dumps(classifier.model_)
+    with pytest.warns(UserWarning, match="newest 3 examples"):
+        twin.learn_one({"b": 1}, 0)
+    twin = classifier.clone({"model": quantab.NaiveBayes()}, include_attributes=True)
+    assert (repr(twin.model), quantab.dumps(twin.model_)) == (repr(other), quantab.dumps(other))
+    assert pickle.dumps(classifier) == before
+
+
+@pytest.mark.parametrize("wrap", [lambda classifier: classifier, compose.Pipeline])
+def test_the_memory_figure_counts_the_compiled_state(wrap):
+    classifier = QuantabClassifier(memory=0)
+    for label in range(5):
+        classifier.learn_one(dict.fromkeys(range(200), 1.0), label)
+    assert 1 < wrap(classifier)._raw_memory_usage / len(quantab.dumps(classifier.model_)) < 1.5

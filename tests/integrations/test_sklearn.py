@@ -1,8 +1,13 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 from catalogue import CASES, every_case
+from sklearn import config_context
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import BaggingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -81,12 +86,83 @@ def test_columns_in_another_order_are_refused():
 
 
 def test_refused_rows_teach_nothing():
-    classifier = QuantabClassifier().fit([[1.0], [9.0]], [0, 1])
-    before = quantab.dumps(classifier.model_)
-    with pytest.raises(ValueError, match="row 1"):
-        classifier.partial_fit([[1.0], [np.nan]], [2, 2])
-    assert (quantab.dumps(classifier.model_), classifier.classes_.tolist()) == (before, [0, 1])
+    classifier = QuantabClassifier(quantab.AntiBayes(method="dumiqe")).fit([[1.0], [9.0]], [0, 1])
+    before = pickle.dumps(classifier)
+    with pytest.raises(ValueError, match=r"^row 2: .*raise shift"):
+        classifier.partial_fit([[1.0], [np.nan], [-5.0]], [2, 2, 3])
+    assert pickle.dumps(classifier) == before
     with pytest.raises(ValueError, match="row 0"):
-        classifier.fit([[np.nan, np.nan]], [0])
+        classifier.fit([[-5.0, -5.0]], [0])
     with pytest.raises(NotFittedError):
         classifier.predict([[1.0, 1.0]])
+
+
+def test_a_row_of_only_nan_teaches_nothing_and_gets_the_classes_rates():
+    classifier = QuantabClassifier().fit([[1.0], [np.nan], [9.0]], ["a", "b", "b"]).partial_fit([[np.nan]], ["b"])
+    assert quantab.dumps(classifier.model_) == quantab.dumps(QuantabClassifier().fit([[1], [9]], ["a", "b"]).model_)
+    assert classifier.predict([[1.0], [np.nan]]).tolist() == ["a", "b"]
+    assert classifier.predict_proba([[1.0], [np.nan]])[1].tolist() == [0.25, 0.75]
+    assert classifier.fit([[np.nan]] * 2, [0, 1]).predict_proba([[3.0]]).tolist() == [[0.5, 0.5]]
+
+
+def test_bagging_over_single_columns_with_gaps():
+    y = np.arange(200) % 2
+    X = np.where(np.random.default_rng(0).random((200, 3)) < 0.2, np.nan, 9.0 * y[:, None])
+    assert BaggingClassifier(QuantabClassifier(), max_features=1, random_state=0).fit(X, y).score(X, y) > 0.9
+
+
+def test_the_parameters_of_a_models_own_base():
+    classifier = QuantabClassifier(quantab.ConceptPool(quantab.NearestMean(0.5)))
+    assert classifier.get_params()["model__base__rate"] == 0.5
+    assert repr(classifier.set_params(model__base__rate=0.1).model) == repr(
+        quantab.ConceptPool(quantab.NearestMean(0.1))
+    )
+    classifier.set_params(model__base__p=0.25, model__base=quantab.AntiBayes())
+    for name in "model__base__speed", "model__seed__rate":
+        with pytest.raises(ValueError, match="Invalid parameters"):
+            classifier.set_params(**{name: 1})
+    assert repr(classifier.model) == repr(quantab.ConceptPool(quantab.AntiBayes(0.25)))
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        [["007"]],
+        np.array([[b"007"]], object),
+        *(pd.DataFrame({0: ["007"]}, dtype=kind) for kind in (object, "string", "category")),
+    ],
+)
+def test_a_numeric_model_does_not_read_text_as_a_number(X):
+    classifier = QuantabClassifier().fit(np.array([[7]], object), [0])
+    for call in classifier.predict, classifier.predict_proba, lambda X: classifier.partial_fit(X, [0]):
+        with pytest.raises(ValueError, match=r"got the string b?'007'.*EventClassifier"):
+            call(X)
+
+
+def test_a_numeric_model_refuses_a_weight_other_than_one():
+    classifier = QuantabClassifier().fit([[1.0], [9.0]], [0, 1], sample_weight=[1, 1])
+    before = pickle.dumps(classifier)
+    with pytest.raises(ValueError, match="row 1: weight must be 1"):
+        classifier.partial_fit([[1.0], [9.0]], [0, 1], sample_weight=[1, 2])
+    assert pickle.dumps(classifier) == before
+
+
+class Unweighted(QuantabClassifier):
+    def fit(self, X, y):
+        return super().fit(X, y)
+
+
+@pytest.mark.filterwarnings("ignore:Since .* does not appear to accept sample_weight")
+@pytest.mark.parametrize("wrap", [lambda inner: BaggingClassifier(inner, random_state=0), CalibratedClassifierCV])
+def test_meta_estimators_give_a_numeric_model_no_weights(wrap):
+    X, y = sample(CASES[0], 60)
+    ours, plain = (
+        wrap(kind()).fit(X, y, sample_weight=1 + np.arange(60) % 3) for kind in (QuantabClassifier, Unweighted)
+    )
+    assert ours.predict_proba(X).tolist() == plain.predict_proba(X).tolist()
+
+
+def test_routed_weights_pass_a_numeric_model_by():
+    with config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(StandardScaler().set_fit_request(sample_weight=True), QuantabClassifier())
+        assert pipeline.fit([[0.0], [4.0]], [0, 1], sample_weight=[1, 3])[0].mean_ == [3]
