@@ -79,5 +79,5 @@ def write_batches(folder: Path, tables: Iterable[pa.Table]) -> None:
 
 
 def read_batches(spark: SparkSession, folder: Path) -> DataFrame:
-    schema = from_arrow_schema(pq.read_schema(folder / "0000.parquet"))
+    schema = from_arrow_schema(pq.read_schema(folder / "0000.parquet"), prefer_timestamp_ntz=True)
     return spark.readStream.schema(schema).option("maxFilesPerTrigger", 1).parquet(str(folder))

@@ -46,7 +46,8 @@ def write_stream(folder: Path, batches: int, size: int, keys: int) -> None:
 def idle_operator(*_: Any) -> Any:
     def run(_key: Any, frames: Iterable[pd.DataFrame], _state: Any) -> Iterator[pd.DataFrame]:
         for frame in frames:
-            yield frame.loc[~frame["is_label"], ["key", "id", "time"]].assign(prediction=0, problem=None)
+            is_event = ~(frame["is_label"] | frame["is_mark"])
+            yield frame.loc[is_event, ["key", "id", "time"]].assign(prediction=0, problem=None)
 
     return run
 

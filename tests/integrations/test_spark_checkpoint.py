@@ -74,3 +74,12 @@ def test_kept_rows_are_read_and_continue():
     bucket, rows = Bucket(NearestMean(), 100, None), pa.ipc.open_stream(held).read_all()
     state = bucket.advance(None, rows, 0).state._replace(held=held)
     assert bucket.advance(state, rows.slice(0, 0), 9).output["prediction"].to_pylist() == [None, "a"]
+
+
+def test_a_later_option_counts_only_once_it_is_set():
+    def spelled(**options):
+        return _checkpoint.settings(64, NearestMean(), TYPES, ["x"], **options).removeprefix(settings(NearestMean()))
+
+    assert spelled(classes=None, default_label=None) == ""
+    assert spelled(default_label=False) == "; default_label=False"
+    assert spelled(default_label="ok", classes=("ok", "é")) == r"; classes=('ok', '\xe9'); default_label='ok'"

@@ -27,13 +27,29 @@ def two_executors(settings):
 @dataclass
 class History:
     events: pa.Table  # in order of time and id
-    labels: pa.Table  # one for each event
+    labels: pa.Table  # for `expected`, one for each event
 
     def expected(self):
         X = np.column_stack(self.events.drop_columns(["key", "id", "time"]).columns)
         times, label_times = self.events["time"].to_numpy(), self.labels["time"].to_numpy()
         y, keys = self.labels["label"].to_pylist(), self.events["key"].to_pylist()
         return quantab.evaluate(quantab.AntiBayes(), X, y, times=times, label_times=label_times, keys=keys).predictions
+
+    def through_a_fleet(self, fleet, zone):
+        """Each event's label and probabilities. No label may have its event's time."""
+        answers = []
+        for row in sorted([*self.labels.to_pylist(), *self.events.to_pylist()], key=lambda row: row["time"]):
+            key, id, time = row.pop("key"), row.pop("id"), row.pop("time")
+            fleet.advance(time)
+            if "label" in row:
+                fleet.label(id, row["label"])
+            else:
+                x = {
+                    name: value.astimezone(zone) if getattr(value, "tzinfo", 0) else value
+                    for name, value in row.items()
+                }
+                answers.append(tuple(fleet.predict(key, id, x, time)))
+        return answers
 
     def check(self, result):
         """Every event has exactly one row, with the prediction that `evaluate` gives."""
@@ -67,6 +83,31 @@ def synthetic(n=40_000):
         pa.table({**shared, "time": pa.array(minutes * 60_000_000, TIMESTAMP), "x": x, "noise": noise}),
         pa.table({**shared, "time": pa.array(arrivals * 60_000_000, TIMESTAMP), "label": y + 2**60}),
     )
+
+
+def payments(n=1500):
+    """Features of every type, with nulls. Only the rare class is reported, at times after three hours."""
+    rng = np.random.default_rng(0)
+    shops, minutes = rng.integers(5, size=n), 27_000_000 + np.arange(n)
+    moments = rng.integers(-(10**16), 10**17, size=n)
+    features = {
+        "shop": np.array(["007", "7", "é", "", "x"])[shops],
+        "amount": rng.random(n).astype(np.float32),
+        "count": rng.integers(9, size=n).astype(np.int16),
+        "card": 2**62 + rng.integers(3, size=n),
+        "online": shops < 2,
+        "token": np.array([b"\xff", b"a"])[shops % 2],
+        "born": rng.integers(-200_000, 200_000, size=n).astype("M8[D]"),
+        "local": moments.astype("M8[us]"),
+        "batch": (shops + 1).astype("M8[us]"),
+    }
+    events = {name: pa.array(values, mask=rng.random(n) < 0.1) for name, values in features.items()}
+    events["opened"] = pa.array(1_700_000_000_000_000 + moments % 10**13, TIMESTAMP)
+    shared = {"key": rng.integers(4, size=n), "id": 1 + np.arange(n)}
+    arrivals = (minutes + rng.integers(1, 200, size=n)) * 60_000_000 + 15_625 * (1 + np.arange(n))
+    labels = pa.table({**shared, "time": pa.array(arrivals, TIMESTAMP), "label": np.full(n, 2**60 + 1)})
+    events = pa.table({**shared, "time": pa.array(minutes * 60_000_000, TIMESTAMP), **events})
+    return History(events, labels.filter(shops == 0))
 
 
 def flights(data):

@@ -4,13 +4,14 @@ import math
 import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import local_spark
 import pandas as pd
 import pyarrow as pa
 import pytest
 import spark_histories
-from pyspark.errors import StreamingQueryException
+from pyspark.errors import AnalysisException, StreamingQueryException
 from pyspark.sql import functions as F
 from spark_histories import TIMESTAMP, run
 
@@ -111,6 +112,63 @@ def test_a_silent_source_holds_predictions_back_unless_spark_is_told_otherwise(s
     assert sorted(row.id for row in run(session, tmp_path, lateness=0)[0].collect()) == released
 
 
+@pytest.mark.parametrize(("event_files", "label_files"), [(2, 4), (4, 1)])
+def test_a_restart_after_every_batch_holds_nothing_back(spark, tmp_path, event_files, label_files):
+    history, staged = spark_histories.synthetic(2000), tmp_path / "staged"
+    staged.mkdir()
+    history.write(staged, event_files, label_files)
+    for batch in range(4):
+        for path in staged.glob(f"*/{batch:04}.parquet"):
+            (tmp_path / path.parent.name).mkdir(exist_ok=True)
+            path.rename(tmp_path / path.relative_to(staged))
+        result, progress = run(spark, tmp_path, buckets=3)
+        if batch % 2:  # as if it had been killed just before the commit
+            for path in (tmp_path / "checkpoint" / "commits").iterdir():
+                if path.name in (str(progress.batchId), f".{progress.batchId}.crc"):
+                    path.unlink()
+    history.check(result)
+
+
+def test_rows_before_1970_are_not_late(spark, tmp_path):
+    past = -60 * 24 * 366 * 60
+    add(tmp_path, [("k", 1, past, 1), ("k", 2, past + 2, 1), ("k", 3, past + 9, 1)], [("k", 1, past + 1, True)])
+    add(tmp_path, [("k", 4, past, 1)], [("k", 2, past + 5, True)])
+    expected = {("k", 1, past, None, None), ("k", 2, past + 2, True, None), ("k", 4, past, None, "late event")}
+    assert listed(run(spark, tmp_path, lateness=0)[0]) == expected
+
+
+def test_very_many_buckets_are_not_all_visited_unasked(spark, tmp_path):
+    add(tmp_path, [("k", 1, 0, 1), ("k", 2, 5, 1)], [("k", 1, 5, True)])
+    with pytest.warns(UserWarning, match="give broadcast_time=True"):
+        result, progress = run(spark, tmp_path, lateness=0, buckets=10**6)
+    assert (listed(result), progress.stateOperators[0].numRowsTotal) == ({("k", 1, 0, None, None)}, 1)
+
+
+def test_the_result_cannot_feed_a_windowed_aggregate_in_append_mode(spark, tmp_path):
+    add(tmp_path, [("k", 1, 0, 1)], [("k", 1, 1, True)])
+    events, labels = (local_spark.read_batches(spark, tmp_path / name) for name in ("events", "labels"))
+    counts = classify(quantab.NearestMean(), events, labels, ttl=1).groupBy(F.window("time", "1 hour")).count()
+    with pytest.raises(AnalysisException):
+        counts.writeStream.start(format="noop", checkpointLocation=str(tmp_path / "checkpoint"))
+
+
+def test_an_event_classifier_with_a_default_label_gives_what_a_fleet_does(spark, tmp_path):
+    history = spark_histories.payments()
+    options = {"classes": [2**60, 2**60 + 1], "default_label": 2**60, "ttl": timedelta(hours=3)}
+    model = quantab.EventClassifier(categories=["card", "batch"])
+    expected = history.through_a_fleet(quantab.Fleet(model, **options), ZoneInfo("America/New_York"))
+    history.write(tmp_path, event_files=2, label_files=2)
+    frames = (spark.read.parquet(str(tmp_path / name)) for name in ("events", "labels"))
+    for result in run(spark, tmp_path, model, **options)[0], classify(model, *frames, buckets=1, **options):
+        assert result.columns == ["key", "id", "time", "prediction", "problem", "probabilities"]
+        rows = result.select("id", "prediction", "probabilities", "problem").orderBy("id").collect()
+        assert [(row.prediction, row.probabilities) for row in rows if not row.problem] == expected
+        assert {(row.problem, row.probabilities) for row in rows if row.problem and row.id} == {("late label", None)}
+    local_spark.write_batches(tmp_path / "labels", [history.labels.slice(0, 1)])
+    with pytest.raises(StreamingQueryException, match="needs a new checkpoint"):
+        run(spark, tmp_path, model, **options | {"default_label": 2**60 + 1})
+
+
 def test_the_type_of_a_checkpoint_stays_as_released(spark, tmp_path):
     add(tmp_path, [("k", 1, 0, 1)], [("k", 1, 1, True)])
     events, labels = (local_spark.read_batches(spark, tmp_path / name) for name in ("events", "labels"))
@@ -137,7 +195,10 @@ def test_columns_keep_their_types(spark, frames, tmp_path, key, label):
         closing = spark.sql("SELECT timestamp_seconds(9) AS time")
         local_spark.write_batches(tmp_path / name, [frame.unionByName(closing, allowMissingColumns=True).toArrow()])
     given = labels.first()
-    for result in classify(quantab.AntiBayes(), events, labels, ttl=5), run(spark, tmp_path, lateness=0)[0]:
+    backfill = classify(quantab.AntiBayes(), events, labels, ttl=5, probabilities=True)
+    for result in backfill, run(spark, tmp_path, lateness=0, probabilities=True)[0]:
+        odds = result.where("problem IS NULL").orderBy("id").select(F.map_entries("probabilities")).collect()
+        assert [row[0] for row in odds] == [[], [(given.label, 1.0)]]
         assert result.schema["prediction"].dataType == labels.schema["label"].dataType
         rows = result.where("problem IS NULL").select("id", "key", "prediction").collect()
         assert sorted(rows) == [(0, given.key, None), (1, given.key, given.label)]
@@ -155,6 +216,8 @@ def test_mistakes_are_refused_before_the_job_starts(spark, frames):
     wide, numbered = quantab.NearestMean(), quantab.NearestMean()
     wide.update([1, 2], "a")
     numbered.update(1, 7)
+    fields = quantab.EventClassifier()
+    fields.update({"x": 1}, "a")
     stream = spark.readStream.format("rate").load().selectExpr("'k' key", "value id", "timestamp time", "1 x")
     for message, change in {
         "numeric models": {"model": quantab.NearestMean},
@@ -167,6 +230,14 @@ def test_mistakes_are_refused_before_the_job_starts(spark, frames):
         "needs a feature": {"events": events.drop("x")},
         "'note' must be a number, got string": {"events": events.withColumn("note", F.lit(""))},
         "would be taken as a feature": {"events": events.withColumn("label", F.lit(1))},
+        "named 'Label', which would be taken as a feature": {"events": events.withColumn("Label", F.lit(1))},
+        "'list' must be a number, boolean, string": {"model": fields, "events": events.withColumn("list", F.array())},
+        r"x\['x'\] is text": {"model": fields, "events": events.withColumn("x", F.lit(""))},
+        "label is string, but default_label is 0": {"default_label": 0},
+        r"label is string, but classes is \[1, 2\]": {"classes": [1, 2]},
+        "classes must be a list": {"classes": "ab"},
+        "'c' is not one of the classes": {"classes": ["a", "b"], "default_label": "c"},
+        "probabilities must be True or False": {"probabilities": "yes"},
         "both be streaming": {"events": stream},
         "ttl must be positive": {"ttl": 0},
         "key_ttl must be seconds or a timedelta": {"key_ttl": "1 day"},

@@ -2,9 +2,14 @@
 # clock, and two keys may use one id, so what becomes of a key never depends on the other keys of its fleet.
 
 cdef enum:
-    USED, WAITING, BAD_EVENT, BAD_LABEL, UNKNOWN_LABEL, DUPLICATE_LABEL, CONFLICTING_LABEL
+    USED, WAITING, BAD_EVENT, BAD_LABEL, UNKNOWN_LABEL, DUPLICATE_LABEL, CONFLICTING_LABEL, LATE_LABEL
 
-FATES = (None, "waiting", "bad event", "bad label", "unknown label", "duplicate label", "conflicting label")
+cdef enum:
+    OVERDUE = 2  # in `is_label`
+
+FATES = (
+    None, "waiting", "bad event", "bad label", "unknown label", "duplicate label", "conflicting label", "late label"
+)
 
 
 @cython.final
@@ -92,6 +97,10 @@ cdef class Timeline:
             token = self.token_for(key, id, &number)
             if number:
                 due.append((number, i, token))
+            elif not self.is_allowed(self.labels[i]):
+                self.fates[i] = BAD_LABEL
+            elif self.is_label[i] == OVERDUE:
+                self.fates[i] = LATE_LABEL
             else:
                 self.early.setdefault((key, id), []).append(i)
             i += 1
@@ -99,6 +108,13 @@ cdef class Timeline:
         for _, row, token in due:
             self.take_label(row, token)
         return i
+
+    cdef bint is_allowed(self, label) except -1:
+        try:
+            self.fleet.read_label(label)
+        except (TypeError, ValueError):
+            return False
+        return True
 
     cdef int take_label(self, Py_ssize_t i, token) except -1:
         try:
@@ -117,9 +133,10 @@ def play_timeline(
     """Take rows that are sorted by time, with labels before the events of the same time, and move the clock to `now`.
 
     Ids must not be tuples. The fleet needs a ttl, which `ttl` replaces, and `max_keys`, which keeps its keys in order
-    of use. A label without an event is learned right after that comes, if it does within `ttl`. Gives each row's guess
-    and its index into FATES. A row that is still waiting must be given again. `probabilities`, a list with
-    an item for each row, gets each event's dict.
+    of use. A label without an event is learned right after that comes, if it does within `ttl`; but if its `is_label`
+    is 2, the caller knows that its event has come and gone, and it is late. Gives each row's guess and its index into
+    FATES. A row that is still waiting must be given again. `probabilities`, a list with an item for each row, gets each
+    event's dict.
     """
     cdef Timeline batch = Timeline()
     fleet.check_attached()

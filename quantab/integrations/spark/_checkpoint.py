@@ -10,11 +10,12 @@ from quantab import _core
 from quantab.snapshot import dumps, loads
 
 
-def settings(buckets: int, model: _core.Model, types: dict[str, str], features: list[str]) -> str:
-    """Spell out what cannot change under a checkpoint."""
+def settings(buckets: int, model: _core.Model, types: dict[str, str], features: list[str], **later: object) -> str:
+    """Spell out what cannot change under a checkpoint. An option of a later release counts only once it is set."""
     columns = ", ".join(f"{name} {kind}" for name, kind in types.items())
     # A snapshot turns a user's subclass into the model's own kind.
-    return f"buckets={buckets}; {_spell(loads(dumps(model)))}; {columns}; features {json.dumps(features)}"
+    released = f"buckets={buckets}; {_spell(loads(dumps(model)))}; {columns}; features {json.dumps(features)}"
+    return released + "".join(f"; {name}={value!a}" for name, value in sorted(later.items()) if value is not None)
 
 
 def _spell(value: object) -> str:

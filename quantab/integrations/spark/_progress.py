@@ -1,0 +1,78 @@
+"""How far the sources have come, kept beside each bucket. It needs Arrow but not Spark.
+
+Spark keeps each source's watermark in memory alone, so after a restart the joint one stands still until both sources
+have spoken again; and it is never before 1970. So every bucket works the watermark out too, by Spark's rule.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from quantab.integrations.spark import _checkpoint
+from quantab.integrations.spark._bucket import Bucket, State
+
+NO_TIME = -(2**62)
+
+Stored = tuple[str, str]  # a bucket's State as text; its Progress goes before the held rows, up to a space
+
+
+class Progress(NamedTuple):
+    events: int = NO_TIME  # the latest time in each source
+    labels: int = NO_TIME
+    watermark: int = NO_TIME
+    wake: int | None = NO_TIME  # the bucket's
+
+
+class Call(NamedTuple):
+    output: pa.Table | None
+    stored: Stored | None  # None once there is nothing to keep
+    timeout: int | None  # for Spark's watermark, in milliseconds
+
+
+def with_marks(batches: Iterable[pa.RecordBatch], buckets: int) -> Iterator[pa.RecordBatch]:
+    """A partition's rows, and then for every bucket a mark: a row with only the latest time of its source."""
+    latest, schema = [NO_TIME, NO_TIME], None
+    for batch in batches:
+        latest, schema = list(map(max, latest, _latest(batch))), batch.schema
+        yield pa.record_batch(batch.columns, names=schema.names)  # all nullable, as the marks are
+    for is_label, time in zip((False, True), latest, strict=True):
+        if schema and time != NO_TIME:
+            given = {"is_mark": True, "is_label": is_label, "time": time}
+            columns = {field.name: pa.repeat(pa.scalar(given.get(field.name), field.type), buckets) for field in schema}
+            yield pa.record_batch(columns | {"bucket": pa.array(np.arange(buckets, dtype=np.int64))})
+
+
+def call(bucket: Bucket, lateness_ms: int, stored: Stored | None, rows: pa.Table, sparks_ms: int) -> Call:
+    """Take a micro-batch's rows and marks for one bucket, and Spark's watermark, which is 0 until it has one."""
+    fleet, rest = stored or ("", "")
+    saved, _, held = rest.rpartition(" ")
+    before = Progress(*json.loads(saved)) if saved else Progress()
+    sparks = sparks_ms * 1000 or NO_TIME
+    latest = list(map(max, (before.events, before.labels), _latest(rows)))
+    marks = [max((time // 1000 - lateness_ms) * 1000, NO_TIME) for time in latest]
+    passed = max(before.watermark, sparks)
+    # Spark would wait for the next micro-batch, but runs none if its own watermark stands still.
+    watermark = max(passed, min(marks))
+    rows = rows.filter(pc.invert(rows["is_mark"])).drop_columns("is_mark")
+    output, wake = None, before.wake if fleet else None
+    if len(rows) or (wake is not None and wake < watermark):
+        state = State(_checkpoint.from_text(fleet), _checkpoint.from_text(held)) if fleet else None
+        output, state, wake = bucket.advance(state, rows, watermark, passed)
+        fleet, held = map(_checkpoint.to_text, state) if state else ("", "")
+    timeout = wake
+    if not fleet:  # an empty bucket is kept only while it knows more than Spark's checkpoint does
+        if (furthest := max(watermark, *marks)) <= sparks:
+            return Call(output, None, None)
+        timeout = furthest - 1
+    progress = json.dumps(Progress(latest[0], latest[1], watermark, wake))
+    return Call(output, (fleet, f"{progress} {held}"), None if timeout is None else max(timeout // 1000, 1))
+
+
+def _latest(rows: pa.Table | pa.RecordBatch) -> list[int]:
+    """Of the events, and of the labels."""
+    times = (pc.max(rows["time"].filter(pc.equal(rows["is_label"], wanted))).as_py() for wanted in (False, True))
+    return [NO_TIME if time is None else time for time in times]
