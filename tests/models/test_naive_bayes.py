@@ -9,6 +9,13 @@ def softmax(scores):
     return odds / odds.sum()
 
 
+def as_given(chances, rel):
+    """The textbook's probabilities, but for the least doubt that every model keeps."""
+    if 1 - chances.max() < 4e-7:
+        return pytest.approx(chances, rel=0, abs=4e-7)
+    return pytest.approx(chances, rel=rel, abs=2e-9 * np.count_nonzero(chances < 2e-9))
+
+
 def by_class(model, x):
     return [probability for _, probability in sorted(model.probabilities(x).items())]
 
@@ -33,7 +40,7 @@ def test_gaussian_is_the_textbook_rule():
         for rows in (X[y == k] for k in range(3)):
             mean, deviation = np.nanmean(rows, 0), np.nanstd(rows, 0)
             scores.append(np.log(len(rows)) - np.nansum(((x - mean) / deviation) ** 2 / 2 + np.log(deviation)))
-        assert by_class(model, x) == pytest.approx(softmax(scores), rel=1e-9)
+        assert by_class(model, x) == as_given(softmax(scores), rel=1e-9)
 
 
 @pytest.mark.parametrize("features", [1, 16, 17, 5000])
@@ -47,7 +54,7 @@ def test_bernoulli_is_the_textbook_rule_with_add_one_smoothing(features):
         for rows in (X[y == k] for k in range(3)):
             chance = (np.nansum(rows, 0) + 1) / ((rows == rows).sum(0) + 2)
             scores.append(np.log(len(rows)) + np.nansum(x * np.log(chance) + (1 - x) * np.log(1 - chance)))
-        assert by_class(model, x) == pytest.approx(softmax(scores), rel=1e-8, abs=1e-300)
+        assert by_class(model, x) == as_given(softmax(scores), rel=1e-8)
 
 
 @pytest.mark.parametrize("unit", [1e-280, 1e-9, -1e9, 1e300, np.array([1e-200, 1, 1e200, 3])])

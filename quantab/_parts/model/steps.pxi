@@ -10,14 +10,46 @@ cdef inline int step_observe(const Spec* spec, State* state, const double* x, vo
     return spec.predict(spec, state, x, odds)
 
 
+# No stream bears out more certainty than this, whatever a model's formula says. The doubt shows even in a float32.
+cdef double LEAST_DOUBT = 2e-7  # of all classes but the likeliest, together
+cdef double LEAST_CHANCE = 1e-9  # of each
+
+
+cdef inline double lifted(double chance, double least) noexcept nogil:
+    """Squeeze the chances below twice `least` to lie above it, in their order, so that they still rank events."""
+    cdef double knee = 2 * least
+    cdef int64_t chance_bits, knee_bits  # a logarithm that is the same on every processor
+    if chance >= knee:
+        return chance
+    memcpy(&chance_bits, &chance, 8)
+    memcpy(&knee_bits, &knee, 8)
+    return least + least * (<double>max(chance_bits, 0) / knee_bits)
+
+
+cdef void leave_room_for_doubt(double* chances, int classes) noexcept nogil:
+    cdef double doubt = 0
+    cdef int k, best = 0
+    for k in range(classes):
+        best = k if chances[k] > chances[best] else best
+    for k in range(classes):
+        chances[k] = lifted(chances[k], LEAST_CHANCE)
+        doubt += chances[k] if k != best else 0
+    cdef double raised = lifted(doubt, LEAST_DOUBT), total = chances[best] + raised
+    for k in range(classes):
+        chances[k] = chances[k] * (raised / doubt if k != best else 1) / total
+
+
 cdef void odds_to_probabilities(double* odds, int classes, int guess) noexcept nogil:
     """Finish what `predict` or `observe` wrote. Without a guess, all classes are as likely."""
-    cdef double total = 0
+    cdef double total = 0, least = 1
     cdef int k
     for k in range(classes if guess >= 0 else 0):
         total += odds[k]
     for k in range(classes):
         odds[k] = odds[k] / total if total > 0 else 1.0 / classes
+        least = lesser(least, odds[k])
+    if least < 2 * LEAST_DOUBT:
+        leave_room_for_doubt(odds, classes)
 
 
 cdef inline const void* step_note(const Spec* spec, State* state, const double* x, void* note) noexcept nogil:
