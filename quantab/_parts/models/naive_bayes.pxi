@@ -83,6 +83,18 @@ cdef void gaussian_learn(const Spec* spec, State* state, const void* note, int k
             moments_step(&moments[j], x[j])
 
 
+cdef inline double halved(double count) noexcept nogil:
+    return <int64_t>count // 2
+
+
+cdef void gaussian_halve(State* state, int k, Py_ssize_t features) noexcept nogil:
+    """For a pool: let what class k has learned count half."""
+    cdef Moments* moments = class_moments(state, k)
+    (<double*>class_block(state, k))[0] = halved(rows_learned(state, k))
+    for j in range(features):
+        moments[j].count -= halved(moments[j].count)  # a feature that was seen stays so
+
+
 cdef bint gaussian_is_sound(const Spec* spec, const State* state) noexcept nogil:
     for k in range(state.classes):
         if not (count_is_sound(rows_learned(state, k)) and moments_are_sound(class_moments(state, k), spec.features)):
@@ -194,6 +206,14 @@ cdef void bernoulli_learn(const Spec* spec, State* state, const void* note, int 
     count_bits(class_bits(state, k), <const double*>note, spec.features)
     blank.rows += 1
     blank.chance = chance_of_zeros(class_bits(state, k), spec.features)
+
+
+cdef void bernoulli_halve(State* state, int k, Py_ssize_t features) noexcept nogil:
+    cdef Blank* blank = <Blank*>class_block(state, k)
+    cdef Bits* bits = class_bits(state, k)
+    for j in range(features):
+        bits[j] = Bits(halved(bits[j].zeros), halved(bits[j].ones))
+    blank.rows, blank.chance = halved(blank.rows), chance_of_zeros(bits, features)
 
 
 cdef bint bernoulli_is_sound(const Spec* spec, const State* state) noexcept nogil:

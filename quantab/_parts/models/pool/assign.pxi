@@ -154,12 +154,13 @@ cdef Match match_by_distance(const Spec* spec, const State* state, const Moments
     return Match(best, least * unit <= threshold_or(pool_settings(spec), threshold))
 
 
-cdef int assign_batch(const Spec* spec, State* state, bint first) noexcept nogil:
+cdef int assign_batch(const Spec* spec, State* state, bint first, bint grown) noexcept nogil:
     """Give the member for the full batch, which may be a new one, and move its centres."""
     cdef const PoolSettings* pool = pool_settings(spec)
     cdef PoolHead* head = <PoolHead*>state.head
     cdef Moments* summary = <Moments*>spare_scratch(spec, state)
     cdef Match match
+    cdef bint is_new
     if pool.assign != HEURISTIC:
         summarise_batch(spec, state, summary)
     if first:
@@ -173,5 +174,11 @@ cdef int assign_batch(const Spec* spec, State* state, bint first) noexcept nogil
     if not match.good_enough and head.size < pool.max_size:
         match.member = head.size
         head.size += 1
+    elif not match.good_enough and grown:
+        is_new = concept_is_new(spec, state, match.member)
+        if is_new:
+            match.member = make_way(spec, state)
+        if pool.assign != HEURISTIC and (is_new or not members_are_tested(pool)):  # predictions have used its memory
+            summarise_batch(spec, state, summary)
     centres_absorb(spec, state, match.member, summary)
     return match.member

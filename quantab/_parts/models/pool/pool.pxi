@@ -4,6 +4,8 @@
 # each is tested on a row as its label comes, and the close need not test them again. The exception is the first member,
 # which learns the first batch row by row so that the pool can answer at once.
 
+include "renewal.pxi"
+
 cdef tuple ASSIGNMENTS = ("heuristic", "bayesian", "ccp")
 cdef tuple SELECTIONS = ("active", "weighted")
 
@@ -76,23 +78,23 @@ cdef inline void member_learn(const Spec* base, State* view, const BatchRow* row
 cdef void close_batch(const Spec* spec, State* state, bint first) noexcept nogil:
     cdef const PoolSettings* pool = pool_settings(spec)
     cdef PoolHead* head = <PoolHead*>state.head
-    cdef int i, chosen = assign_batch(spec, state, first)
+    cdef bint grown = pool_is_grown(pool, state)
+    cdef int i, chosen = assign_batch(spec, state, first, grown)
     cdef Spec base = base_spec(spec, state)
     cdef State view = member_view(pool, state, chosen)
     cdef Member* member = member_at(pool, state, chosen)
-    cdef const BatchRow* row
+    if grown:
+        fade_member(spec, state, chosen)
     if not first:
         for i in range(head.rows):
             member_learn(&base, &view, batch_row(pool, state, i))
+    if grown:
+        lend_classes(spec, state, chosen)
     member.returns += member.batches > 0 and chosen != head.active
     member.batches += 1
     head.active = chosen
     if pool.weighted:  # phase 3 tests the members as they are now, and only this one has changed
-        member.errors = 0
-        for i in range(head.rows):
-            row = batch_row(pool, state, i)
-            if row.sampled:
-                member.errors += base.predict(&base, &view, batch_x(row), NULL) != row.label
+        member.errors = batch_errors(spec, state, chosen)
     for i in range(head.size):
         member = member_at(pool, state, i)
         member.past_errors = member.errors
@@ -116,7 +118,7 @@ cdef void pool_learn(const Spec* spec, State* state, const void* note, int k) no
     if unlikely(first):
         base, view = base_spec(spec, state), member_view(pool, state, 0)
         member_learn(&base, &view, row)
-    elif row.sampled and (pool.weighted or pool.assign != CCP):
+    elif row.sampled and members_are_tested(pool):
         test_members(spec, state, row)
     if head.rows == pool.batch_size:
         close_batch(spec, state, first)
@@ -226,6 +228,7 @@ cdef class ConceptPool(Model):
         pool.subsample = pool.batch_size if subsample is None else as_count(subsample, "subsample", 1, pool.batch_size)
         pool.seed = as_count(seed, "seed", 0, INT64_MAX)
         pool.marks = twin is None or twin.spec.binary
+        pool.counts = twin is None or isinstance(twin, NaiveBayes)
         Model.__init__(self)
         self.base, self.pool, self.beta = twin, pool, factor
         self.take_only_bits(twin is not None and twin.spec.binary)

@@ -17,6 +17,7 @@ cdef struct PoolSettings:
     int assign
     bint weighted
     bint marks  # the base may be Bernoulli
+    bint counts  # the base is naive Bayes
     int batch_size, max_size, subsample
     double threshold  # NaN for the method's own
     uint64_t seed
@@ -48,6 +49,10 @@ assert_saved_size(sizeof(BatchRow), 8)
 
 cdef inline const PoolSettings* pool_settings(const Spec* spec) noexcept nogil:
     return <const PoolSettings*>spec.settings
+
+
+cdef inline bint members_are_tested(const PoolSettings* pool) noexcept nogil:
+    return pool.weighted or pool.assign != CCP
 
 
 cdef inline Member* member_at(const PoolSettings* pool, const State* state, int i) noexcept nogil:
