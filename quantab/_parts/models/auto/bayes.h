@@ -11,6 +11,7 @@ static const float PULL_LIMIT = 3; /* in widths */
 static const float TAIL = 0.25f;   /* see bayes_score */
 static const float SHARE_RATE = 0.005f;
 static const float LEAST_SHARE = 1e-4f;
+static const float GONE_SHARE = 1e-6f; /* what is left of half of the labels after 2,600 of another class */
 enum { FACTORS = 8 }; /* so many widths or squares can be multiplied within a float's range */
 
 /* Log densities in bits. A density is width^5 / (width^2 + TAIL * error^2)^3, so products replace most logarithms. */
@@ -39,6 +40,12 @@ KERNEL void bayes_learn_shares(const Auto *model, int label) {
         AutoClass *group = auto_class(model, k);
         group->share = FLUSH(group->share + share_rate * ((float)(k == label) - group->share));
     }
+}
+
+KERNEL int bayes_others_are_gone(const Auto *model, int label) {
+    float others = 0;
+    for (int k = 0; k < model->classes; k++) others += (float)(k != label) * auto_class(model, k)->share;
+    return others < GONE_SHARE;
 }
 
 KERNEL void bayes_learn(const Auto *model, int label) {

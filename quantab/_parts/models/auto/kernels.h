@@ -49,14 +49,25 @@ KERNEL void start_class(const Auto *model, AutoClass *group) {
     group->started = 1;
 }
 
+/* One more right guess in a long run of one class. To learn from it would only wear the other classes away. */
+KERNEL int is_old_news(const Auto *model, const AutoNote *note, int label) {
+    float lead[EXPERTS];
+    if (!bayes_others_are_gone(model, label) || note->classes < 2 || label >= note->classes) return 0;
+    return mixer_replay(model->head, note, label, lead) < 1;
+}
+
 static void kernel_learn(const Auto *parts, const AutoNote *note, int label) {
     Auto model = *parts;
     views_of_note(&model, auto_sightings(note));
     if (!auto_class(&model, label)->started) start_class(&model, auto_class(&model, label));
     model.head->labels++, model.head->steps++;
+    bayes_learn(&model, label);
+    if (is_old_news(&model, note, label)) {
+        mixer_keep_records(model.head, note, label);
+        return;
+    }
     mixer_learn(model.head, note, label);
     bayes_learn_shares(&model, label);
-    bayes_learn(&model, label);
     linear_learn(&model, label);
     neighbours_learn(&model, note, label);
 }

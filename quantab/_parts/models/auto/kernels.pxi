@@ -2,11 +2,10 @@
 
 cdef extern from "models/auto/kernels.h" nogil:
     enum:
-        LANES, FIRST_LINEAR, FIRST_NEIGHBOUR, EXPERTS, PROTOTYPES, CANDIDATES, RECENT
+        LANES, EXPERTS, PROTOTYPES, CANDIDATES, RECENT
         PLAIN, MEDIUM, YOUNG, LEAPS, CRAWLS
     const float VIEW_LIMIT, FRAMED_LIMIT, LEAST_SPREAD, MISFIT, LEAST_WIDTH, FIRST_DOUBT, MOST_WEIGHT
     const double SHRINK
-    const float FIRST_WEIGHT[3]
 
     ctypedef struct AutoFeature:
         double origin, unit, previous, anchor
@@ -85,6 +84,7 @@ cdef extern from "models/auto/kernels.h" nogil:
     AutoSighting* auto_sightings(const AutoNote* note)
     bint views_need_seed(const AutoFeature* feature)
     bint views_need_frame(const AutoFeature* feature)
+    float first_weight(int e)
     float float_exp2(float x)
 
 

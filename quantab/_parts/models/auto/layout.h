@@ -17,7 +17,8 @@ enum {
     PROTOTYPES = 64, /* of each class; a power of two */
     CANDIDATES = 4,  /* the likeliest classes, whose scores a note keeps */
     RECENT = 5,
-    PERIOD = 8 /* slow changes are made once in so many labels */
+    PERIOD = 8,  /* slow changes are made once in so many labels */
+    GROWN = 3000 /* labels, from which on a model must learn no more slowly with age */
 };
 
 /* The first lane of each view of a feature: as it is, and less a level that follows it at a medium or a fast pace. */

@@ -11,7 +11,7 @@ static const float LINEAR_RATE[LANES] = {0.15f, 2, 0.1f, 1, 0.1f, 1, 0.1f, 1};
 static const float HASTE = 3;   /* what learns by gradient starts this much faster, */
 static const float YOUTH = 300; /* and has lost half of that after so many labels */
 
-KERNEL float haste_of(const AutoHead *head) { return 1 + HASTE * YOUTH / (YOUTH + head->labels); }
+KERNEL float haste_of(const AutoHead *head) { return 1 + HASTE * YOUTH / (YOUTH + float_min(head->labels, GROWN)); }
 
 /* Gives each lane the sum of its expert's lanes. */
 KERNEL void linear_join(const float part[LANES], float whole[LANES]) {

@@ -9,10 +9,13 @@ static const float FIRST_WEIGHT[3] = {0.03f, 0.1f, 0.1f}; /* by kind of expert *
 static const float MOST_WEIGHT = 100;
 static const float FIRST_DOUBT = 0.003f;
 static const float DOUBT_GROWTH = 5e-7f; /* with each label, so that the weights never settle for good */
+static const float WEIGHT_RETURN = 5e-5f; /* to the first weights, or a long calm would silence the fast experts */
 static const float LEAST_NOISE = 0.05f;  /* keeps one confident mistake from moving the weights far */
 static const float RECORD_RATE = 0.005f;
 static const float IS_FOLLOWER[EXPERTS] = {0, 0, 1, 1, 0, 1, 0, 1}; /* the fast naive Bayes experts */
 static const float HANDOVER_RATE = 0.002f;
+
+KERNEL float first_weight(int e) { return FIRST_WEIGHT[(e >= FIRST_LINEAR) + (e >= FIRST_NEIGHBOUR)]; }
 
 KERNEL float mixer_dot(const float a[EXPERTS], const float b[EXPERTS]) {
     float products[LANES];
@@ -126,7 +129,9 @@ KERNEL void mixer_learn(AutoHead *head, const AutoNote *note, int label) {
     if (head->steps % PERIOD) return;
     for (int e = 0; e < EXPERTS; e++) {
         float *doubt = &head->doubt[e][e];
-        if (*doubt != 0 && *doubt < FIRST_DOUBT) *doubt += PERIOD * DOUBT_GROWTH;
+        if (*doubt == 0) continue;
+        if (*doubt < FIRST_DOUBT) *doubt += PERIOD * DOUBT_GROWTH;
+        if (head->labels > GROWN) head->weight[e] += PERIOD * WEIGHT_RETURN * (first_weight(e) - head->weight[e]);
     }
 }
 

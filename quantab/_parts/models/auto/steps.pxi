@@ -107,7 +107,7 @@ cdef int auto_observe(const Spec* spec, State* state, const double* x, void* mem
 cdef void start_mixer(AutoHead* head) noexcept nogil:
     cdef int e
     for e in range(EXPERTS):
-        head.weight[e] = FIRST_WEIGHT[(e >= FIRST_LINEAR) + (e >= FIRST_NEIGHBOUR)]
+        head.weight[e] = first_weight(e)
         head.doubt[e][e] = FIRST_DOUBT
     head.started = True
 
