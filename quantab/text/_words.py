@@ -13,15 +13,28 @@ _IDEOGRAPH = re.compile(f"[{_IDEOGRAPHS}]")
 _UNSPACED = re.compile(f"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff{_IDEOGRAPHS}]+")
 # Soft hyphens, joiners, direction marks, variation selectors and byte-order marks.
 _INVISIBLE = re.compile("[\xad\u061c\u200c-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff\U000e0000-\U000e01ef]")
+# Holds every long run of characters that decompose to combining marks. Only two of those count as letters.
+_MARK_RUN = re.compile(r"(?:[^\w\x00-\u02ff]|[\uff9e\uff9f]){64,}")
+_SHORT_TEXT = 256  # too short for the order of its marks to cost much
 
 
 def split_words(text: str, lone_ideographs: bool = True) -> list[str]:
     """Give the words and emoji of a text, in one case and form. Unspaced scripts give overlapping pairs of letters."""
     if text.isascii():
         return text.encode().translate(_ASCII_WORDS).decode().split()
-    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold()
+    text = _INVISIBLE.sub("", text)
+    if len(text) > _SHORT_TEXT:
+        text = _MARK_RUN.sub(_in_canonical_order, text)
+    text = unicodedata.normalize("NFKC", text).casefold()
     words = word_pattern().findall(_UNSPACED.sub(_pairs, text))
     return words + _IDEOGRAPH.findall(text) if lone_ideographs else words
+
+
+def _in_canonical_order(run: re.Match[str]) -> str:
+    """Sort marks as `normalize` would, which takes quadratic time over it. Its result stays the same."""
+    parts = "".join([unicodedata.normalize("NFKD", character) for character in run[0]])
+    groups = itertools.groupby(parts, lambda part: unicodedata.combining(part) > 0)
+    return "".join([part for _, group in groups for part in sorted(group, key=unicodedata.combining)])
 
 
 def _pairs(run: re.Match[str]) -> str:
