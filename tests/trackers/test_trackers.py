@@ -47,10 +47,12 @@ def test_one_quantile_follows_the_paper(p):
 @pytest.mark.parametrize(("p", "rate"), [(1 / 3, 0.2), (0.1, 0.01)])
 def test_a_pair_follows_the_paper(method, p, rate):
     pair, expected = QuantilePair(p, rate, method=method, shift=20, initial=(-1, 2)), (19, 22)
+    least, most = expected
     for x in normal(1000) + np.repeat([0, 4], 500):
         pair.update(x)
+        least, most = min(least, x + 20), max(most, x + 20)
         expected = paper.pair_step(*expected, x + 20, p, rate, method)
-        assert (pair.low + 20, pair.high + 20) == pytest.approx(sorted(expected))
+        assert (pair.low + 20, pair.high + 20) == pytest.approx(np.clip(sorted(expected), least, most))
 
 
 def test_the_additive_step_is_mdumiqe_with_an_endless_shift():

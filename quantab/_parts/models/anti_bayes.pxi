@@ -97,6 +97,24 @@ cdef int anti_bayes_predict(const Spec* spec, const State* state, const double* 
     return best
 
 
+# The rule has no priors. Where one of two classes is rare, a TextClassifier sets the boundary in its place.
+cdef struct Barred:
+    Rule rule  # first, since the other steps take the settings for a Rule
+    int rare
+    double bar, slope  # the rare class has the log odds slope (x - bar)
+
+
+cdef int anti_bayes_predict_barred(const Spec* spec, const State* state, const double* x, double* odds) noexcept nogil:
+    cdef const Barred* settings = <const Barred*>spec.settings
+    if state.classes != 2:
+        return anti_bayes_predict(spec, state, x, odds)
+    cdef double margin = settings.slope * (x[0] - settings.bar)
+    cdef int best = settings.rare if margin > 0 else 1 - settings.rare
+    if odds:
+        odds[best], odds[1 - best] = 1, exp(-greater(fabs(margin), 1e-9))
+    return best
+
+
 cdef void anti_bayes_learn(const Spec* spec, State* state, const void* note, int k) noexcept nogil:
     cdef const double* x = <const double*>note
     cdef Pair* pairs = <Pair*>class_block(state, k)
@@ -149,20 +167,20 @@ cdef class AntiBayes(Model):
     ('slow', (11.0, 12.0))
     """
 
-    cdef Rule rule
+    cdef Barred settings
 
     def __init__(self, p=0.3333333333333333, rate=None, *, method="additive", shift=0.0):
         Model.__init__(self)
-        read_rule(&self.rule, p, rate, method, shift)
+        read_rule(&self.settings.rule, p, rate, method, shift)
 
     cdef int lay_out(self, Spec* spec) except -1:
-        spec.settings = &self.rule
+        spec.settings = &self.settings
         spec.class_bytes = spec.features * sizeof(Pair)
         spec.predict, spec.learn = anti_bayes_predict, anti_bayes_learn
         if spec.features == 1:
             spec.predict, spec.learn = anti_bayes_predict_scalar, anti_bayes_learn_scalar
         spec.state_is_sound = anti_bayes_is_sound
-        if self.rule.method != ADDITIVE:
+        if self.settings.rule.method != ADDITIVE:
             spec.refuses, spec.refusal = anti_bayes_refuses, anti_bayes_refusal
         return 0
 
@@ -172,9 +190,18 @@ cdef class AntiBayes(Model):
         with self.lock:
             pairs = <const Pair*>self.block_of(label)
             return (
-                self.reading([pair_low(&pairs[j]) if pairs[j].seen else NAN for j in range(self.spec.features)]),
-                self.reading([pair_high(&pairs[j]) if pairs[j].seen else NAN for j in range(self.spec.features)]),
+                self.reading([low_reading(&pairs[j]) if pairs[j].seen else NAN for j in range(self.spec.features)]),
+                self.reading([high_reading(&pairs[j]) if pairs[j].seen else NAN for j in range(self.spec.features)]),
             )
 
+    def _set_bar(self, bar):
+        """For a TextClassifier, which holds the lock and saves the bar: (rare class, score, slope), or None."""
+        if self.spec.features != 1:
+            return
+        self.spec.predict = anti_bayes_predict_scalar
+        if bar is not None:
+            self.settings.rare, self.settings.bar, self.settings.slope = bool(bar[0]), bar[1], bar[2]
+            self.spec.predict = anti_bayes_predict_barred
+
     def _parameters(self):
-        return rule_parameters(&self.rule)
+        return rule_parameters(&self.settings.rule)

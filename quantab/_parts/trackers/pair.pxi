@@ -29,10 +29,16 @@ cdef tuple METHODS = ("additive", "dumiqe", "mdumiqe")
 
 cdef enum:
     WARM_UP = 5  # the fewest values whose second and fourth straddle the middle and shrug off a spike at either end
+    CALM = 6  # in place of WARM_UP: additive, moving, and with no evidence of either kind
     PATIENCE = 8  # odd values in a row before starting afresh
+    FAR_EVIDENCE = 5040  # what one far value adds; the usual values of p / (1 - p) divide it
     FAR = 1000  # gaps; at the default rate the plain steps cover that in about 70 values
     CROWDING = 1000  # what one value that is close to the one before adds to `crowded`
     CROWDED = 1_000_000  # neighbours to a gap; chance never gives eight such in a row
+
+cdef enum:  # a pair's `ranged`. Between these two it counts the values since the first layout was left.
+    FIRST_LAYOUT = 0
+    RANGE_KNOWN = 255
 
 
 cdef struct Rule:
@@ -42,18 +48,19 @@ cdef struct Rule:
     double gain  # the step for a gap of 1
     double widest  # below this gap, a step is too small to take even the largest double to infinity
     double finest  # the smallest move for a gap of 1
-    double relief  # what an ordinary value takes off the evidence of a far one
+    int relief  # what an ordinary value takes off the evidence of a far one
     int tie  # what a tie adds to `crowded`
     double floor  # the least estimate of a multiplicative method
 
 
 cdef struct Pair:
     double low, high  # first, for pulls_of. DUMIQE or rounding can cross them: read them with pair_low and pair_high
-    double below, above  # evidence that a quantile lies far out; during the warm-up, the least and greatest value
+    double least, most  # of the values since the pair last started
     double previous
-    int16_t seen  # up to WARM_UP
+    uint8_t seen  # up to WARM_UP, or CALM
+    uint8_t ranged
     int16_t crowded  # evidence that the gap is far too wide
-    int32_t calm  # additive, warmed up, moving, and with no evidence of either kind
+    unsigned short below, above  # evidence that a quantile lies far out
 
 
 assert_saved_size(sizeof(Pair), 48)
@@ -64,7 +71,7 @@ cdef void rule_init(Rule* rule, int method, double p_low, double p_high, double 
     rule.gain = lesser(rate / (2 * p_low), DBL_MAX)
     rule.widest = 1e290 / greater(rule.gain, 1)
     rule.finest = rate / 2
-    rule.relief = p_low / (1 - p_low)
+    rule.relief = <int>(0.5 + greater(FAR_EVIDENCE * lesser(p_low / (1 - p_low), 1), 1))
     # Ties are common, so it takes a run that outlasts the pair's memory and chance: 40 of them by default.
     rule.tie = <int>(0.5 + greater(CROWDING * rate * lesser(3 * p_low, 1), 1))
     # Nearer to -shift than this, a step would be lost in rounding and the estimate stuck.
@@ -92,6 +99,19 @@ cdef inline double pair_high(const Pair* pair) noexcept nogil:
     return greater(pair.low, pair.high)
 
 
+cdef inline double within_range(const Pair* pair, double estimate) noexcept nogil:
+    """An estimate as a user reads it. A step can overshoot every value, and to hold the step back would bias it."""
+    return greater(lesser(estimate, pair.most), pair.least) if pair.ranged == RANGE_KNOWN else estimate
+
+
+cdef inline double low_reading(const Pair* pair) noexcept nogil:
+    return within_range(pair, pair_low(pair))
+
+
+cdef inline double high_reading(const Pair* pair) noexcept nogil:
+    return within_range(pair, pair_high(pair))
+
+
 cdef inline bint cannot_start(const Rule* rule, double x) noexcept nogil:
     return rule.method != ADDITIVE and x <= -rule.shift
 
@@ -107,19 +127,26 @@ cdef object start_refusal(const Rule* rule, str name, str owner, double x, featu
 cdef int pair_place(const Rule* rule, Pair* pair, double low, double high) except -1:
     if cannot_start(rule, low):
         raise start_refusal(rule, "estimate (initial)", "", low)
-    pair[0] = Pair(greater(low, rule.floor), greater(high, rule.floor), 0, 0, low, WARM_UP, 0, False)
+    pair[0] = Pair(greater(low, rule.floor), greater(high, rule.floor), low, high, low, WARM_UP, RANGE_KNOWN, 0, 0, 0)
     return 0
 
 
 cdef inline void pair_step(const Rule* rule, Pair* pair, double x) noexcept nogil:
     """Take the additive step at once where none of the care below could matter."""
     cdef double gap = pair.high - pair.low
-    if likely(pair.calm and gap < rule.widest and fabs(x - pair.low) <= FAR * gap and not is_crowded(pair, x, gap)):
+    if likely(
+        pair.seen == CALM and gap < rule.widest and fabs(x - pair.low) <= FAR * gap and not is_crowded(pair, x, gap)
+    ):
         pair.previous = x
+        widen_range(pair, x)
         if unlikely(not additive_step(rule, pair, x, rule.gain * gap)):
-            pair.calm = False
+            pair.seen = WARM_UP
     else:
         pair_step_carefully(rule, pair, x)
+
+
+cdef inline void widen_range(Pair* pair, double x) noexcept nogil:
+    pair.least, pair.most = lesser(pair.least, x), greater(pair.most, x)
 
 
 cdef inline bint additive_step(const Rule* rule, Pair* pair, double x, double step) noexcept nogil:
@@ -136,23 +163,36 @@ cdef void pair_step_carefully(const Rule* rule, Pair* pair, double x) noexcept n
     cdef double middle, step = lesser(rule.gain * gap, DBL_MAX / 2)
     cdef double pull[2]
     pulls_of(rule.p, <const double*>pair, x, pull)
-    pair.calm = False
     if pair.seen < WARM_UP:
         pair_warm_up(rule, pair, x)
-    elif rule.method == DUMIQE:
+        return
+    if unlikely(pair.ranged != RANGE_KNOWN):
+        learn_range(pair)
+    pair.seen = WARM_UP
+    widen_range(pair, x)
+    if rule.method == DUMIQE:
         pair.low = moved(rule, low, rule.rate * pull[0] * shifted(rule, low))
         pair.high = moved(rule, high, rule.rate * pull[1] * shifted(rule, high))
     elif pair_is_lost(rule, pair, x, gap):
-        pair.seen = 0
+        pair.seen, pair.low = 0, within_range(pair, low)
         # A far value may be the last spike of a burst, so then the old estimate stands in for it.
-        pair_warm_up(rule, pair, x if pair.crowded >= PATIENCE * CROWDING else midway(low, high))
+        pair_warm_up(rule, pair, x if pair.crowded >= PATIENCE * CROWDING else within_range(pair, midway(low, high)))
     elif rule.method == ADDITIVE:
-        pair.calm = additive_step(rule, pair, x, step) and not (pair.crowded or pair.below or pair.above)
+        if additive_step(rule, pair, x, step) and not (pair.crowded or pair.below or pair.above):
+            pair.seen = CALM if pair.ranged == RANGE_KNOWN else WARM_UP
         pair.low, pair.high = bounded(pair.low), bounded(pair.high)
     else:
         middle = midway(shifted(rule, low), shifted(rule, high))
         pair.low = moved(rule, low, step * pull[0] * (shifted(rule, low) / middle))
         pair.high = moved(rule, high, step * pull[1] * (shifted(rule, high) / middle))
+
+
+cdef void learn_range(Pair* pair) noexcept nogil:
+    """The first layout kept no range, and had the evidence in its place. A range counts once it spans many values."""
+    if pair.ranged == FIRST_LAYOUT:
+        pair.below, pair.above = <int>(pair.least * FAR_EVIDENCE), <int>(pair.most * FAR_EVIDENCE)
+        pair.least = pair.most = pair.previous
+    pair.ranged += 1
 
 
 cdef inline double shifted(const Rule* rule, double estimate) noexcept nogil:
@@ -174,12 +214,16 @@ cdef inline bint pair_is_lost(const Rule* rule, Pair* pair, double x, double gap
     # A gap whose steps vanish in rounding reaches nowhere.
     cdef double reach = FAR * gap if gap * rule.finest > fabs(pair.low) * DBL_EPSILON + DBL_MIN else 0
     # The evidence grows only if a greater share than p lies far out, which is when the quantile does too.
-    pair.below = pair.below + 1 if pair.low - x > reach else greater(pair.below - rule.relief, 0)
-    pair.above = pair.above + 1 if x - pair.high > reach else greater(pair.above - rule.relief, 0)
+    pair.below = pair.below + FAR_EVIDENCE if pair.low - x > reach else max(pair.below - rule.relief, 0)
+    pair.above = pair.above + FAR_EVIDENCE if x - pair.high > reach else max(pair.above - rule.relief, 0)
     pair.crowded = pair.crowded + (rule.tie if x == pair.previous else CROWDING) if is_crowded(pair, x, gap) else 0
     pair.previous = x
     # Arithmetic on subnormal numbers is slow, and ties at zero lead there.
-    return greater(pair.below, pair.above) >= PATIENCE or pair.crowded >= PATIENCE * CROWDING or 0 < gap < DBL_MIN
+    return not evidence_is_short(pair) or 0 < gap < DBL_MIN
+
+
+cdef inline bint evidence_is_short(const Pair* pair) noexcept nogil:
+    return max(pair.below, pair.above) < PATIENCE * FAR_EVIDENCE and pair.crowded < PATIENCE * CROWDING
 
 
 cdef void pair_warm_up(const Rule* rule, Pair* pair, double x) noexcept nogil:
@@ -188,28 +232,31 @@ cdef void pair_warm_up(const Rule* rule, Pair* pair, double x) noexcept nogil:
     if cannot_start(rule, x):
         x = midway(pair.low, -rule.shift)
     x = greater(x, rule.floor)
-    values[0], values[1], values[2] = pair.below, pair.low, pair.high
+    values[0], values[1], values[2] = pair.least, pair.low, pair.high
     if seen:
-        values[seen - 1] = pair.above
+        values[seen - 1] = pair.most
     while i and values[i - 1] > x:
         values[i] = values[i - 1]
         i -= 1
     values[i] = x
     # The two extremes are left out. Of two values the newer is taken: a spike would make the gap swallow all others.
     pair.low, pair.high = values[1] if seen >= 2 else x, values[seen - 1] if seen >= 2 else x
-    pair.below, pair.above = values[0], values[seen]
-    if seen + 1 == WARM_UP:
-        pair.below = pair.above = 0
-    pair.previous, pair.seen, pair.crowded = x, seen + 1, 0
+    pair.least, pair.most = values[0], values[seen]
+    pair.previous, pair.seen, pair.ranged = x, seen + 1, RANGE_KNOWN
+    pair.crowded = pair.below = pair.above = 0
 
 
 cdef bint pair_is_sound(const Rule* rule, const Pair* pair) noexcept nogil:
-    if not (0 <= pair.seen <= WARM_UP and 0 <= pair.crowded < PATIENCE * CROWDING):
+    if not (pair.seen <= CALM and pair.crowded >= 0 and evidence_is_short(pair)):
         return False
-    if pair.calm and (pair.seen < WARM_UP or rule.method != ADDITIVE):
+    if pair.seen == CALM and (pair.ranged != RANGE_KNOWN or rule.method != ADDITIVE):
         return False
     if not (isfinite(pair.low) and isfinite(pair.high) and isfinite(pair.previous)):
         return False
-    if pair.seen == WARM_UP:
-        return 0 <= pair.below < PATIENCE and 0 <= pair.above < PATIENCE and pair_low(pair) >= rule.floor
-    return (rule.floor if pair.seen else 0) <= pair.below <= pair.low <= pair.high <= pair.above <= DBL_MAX
+    if pair.seen < WARM_UP:
+        return (rule.floor if pair.seen else 0) <= pair.least <= pair.low <= pair.high <= pair.most <= DBL_MAX
+    if pair_low(pair) < rule.floor:
+        return False
+    if pair.ranged == FIRST_LAYOUT:
+        return 0 <= pair.least < PATIENCE and 0 <= pair.most < PATIENCE
+    return -DBL_MAX <= pair.least <= pair.most <= DBL_MAX

@@ -85,7 +85,7 @@ cdef class PairTracker(Tracker):
     cdef Rule rule
 
     cdef int start(self, const Rule* rule, initial) except -1:
-        cdef Pair pair = Pair(0, 0, 0, 0, 0, 0, 0, 0)
+        cdef Pair pair = Pair(0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
         if initial is not None:
             pair_place(rule, &pair, initial[0], initial[1])
         self.lock.wait_until_free()
@@ -141,7 +141,7 @@ cdef class QuantileTracker(PairTracker):
         if not self.pair.seen:
             return None
         # Both follow the same quantile; they differ in the order statistic that they started from.
-        return self.pair.low if self.rule.p[0] <= 0.5 else self.pair.high
+        return within_range(&self.pair, self.pair.low if self.rule.p[0] <= 0.5 else self.pair.high)
 
     def _parameters(self):
         return {"p": self.rule.p[0], "rate": self.rule.rate, "shift": self.rule.shift}
@@ -174,13 +174,13 @@ cdef class QuantilePair(PairTracker):
     def low(self):
         """The estimate of the p quantile, or None before the first value."""
         self.lock.wait_until_free()
-        return pair_low(&self.pair) if self.pair.seen else None
+        return low_reading(&self.pair) if self.pair.seen else None
 
     @property
     def high(self):
         """The estimate of the 1 - p quantile, or None before the first value."""
         self.lock.wait_until_free()
-        return pair_high(&self.pair) if self.pair.seen else None
+        return high_reading(&self.pair) if self.pair.seen else None
 
     def _parameters(self):
         return rule_parameters(&self.rule)
