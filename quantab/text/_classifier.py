@@ -11,7 +11,7 @@ import numpy as np
 from quantab import _core
 from quantab._parts.inputs import arrays
 from quantab.snapshot._kinds import kind
-from quantab.text import _corpus, _tokenizing, _weighting, _words
+from quantab.text import _corpus, _rarity, _tokenizing, _weighting, _words
 from quantab.text._corpus import Fit, Wording
 from quantab.text._tokenizing import MissingTokenizer, Tokenizer
 
@@ -147,7 +147,8 @@ class TextClassifier(_core.TextBase):
             kept = [k for k, name in enumerate(before) if name in self.classes]
             examples = [(words, 0, *time) for words, k, *time in self._history.examples() if k in kept]
             self._history = _corpus.make_history(self._history.capacity, examples, (len(examples), 0))
-            self._fit, self._due = Fit(), False
+            self._adopt(Fit())
+            self._due = False
 
     @property
     def model(self) -> Any:
@@ -195,18 +196,26 @@ class TextClassifier(_core.TextBase):
             vocabulary,
             texts,
             classes == 0,
-            _corpus.fade(times, now, self._half_life, self._half_life_time),
+            _corpus.fade(classes, times, now, self._half_life, self._half_life_time),
             weighting=self._weighting,
             keywords=self._keyword_set,
             max_words=self._max_words,
             penalty=self._penalty,
         )
-        fit = Fit(weights, intercept, learned, tuple(np.bincount(classes, minlength=2).tolist()), now)
+        bar = None
+        if isinstance(self._scalar, _core.AntiBayes):
+            bar = _rarity.bar_for(classes, lambda: intercept + _weighting.sums(vocabulary, texts, weights))
+        fit = Fit(weights, intercept, learned, tuple(np.bincount(classes, minlength=2).tolist()), now, bar)
         with self._lock:
             # Another thread may have overtaken this one, or dropped a class.
             if sum(fit.learned) > sum(self._fit.learned) and history is self._history:
-                self._fit = fit
+                self._adopt(fit)
                 self._due = self._is_stale()
+
+    def _adopt(self, fit: Fit) -> None:
+        self._fit = fit
+        if isinstance(self._scalar, _core.AntiBayes):
+            self._scalar._set_bar(fit.bar)
 
     def _is_stale(self) -> bool:
         fit, history = self._fit, self._history
@@ -275,7 +284,8 @@ class TextClassifier(_core.TextBase):
                 yield
             except BaseException:
                 self._history = _corpus.make_history(self._history.capacity, examples, learned)
-                self._fit, self._due = fit, due
+                self._adopt(fit)
+                self._due = due
                 raise
 
     def _parameters(self) -> dict[str, Any]:
@@ -303,7 +313,7 @@ class TextClassifier(_core.TextBase):
 
     def _restore(self, state: dict[str, Any]) -> None:
         self._history = _corpus.restore_history(state["history"], self._history.capacity, len(self.classes))
-        self._fit = Fit.restore(state["fit"], self._history)
+        self._adopt(Fit.restore(state["fit"], self._history))
         self._due = _core.as_flag(state["due"], "due")
 
 

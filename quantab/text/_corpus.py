@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from quantab import _core
+from quantab.text._rarity import Bar
 from quantab.text._weighting import Floats
 
 # A text's distinct words, and then its time if it has one.
@@ -16,6 +18,7 @@ Wording = tuple[Any, ...]
 MAX_HISTORY_CHARACTERS = 10_000_000
 _MAX_WEIGHT = 1e100  # so that no text's sum can overflow
 _MAX_LABELS = 1 << 62
+_MOST_HALVINGS = 3  # of a class's newest text, so that a class that stays away is not forgotten
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Fit:
     learned: tuple[int, ...] = (0, 0)  # labels of each class that had come
     held: tuple[int, ...] = (0, 0)  # those of them that were in the history
     time: float | None = None
+    bar: Bar | None = None
 
     def export(self) -> dict[str, Any]:
         return {
@@ -34,6 +38,7 @@ class Fit:
             "learned": self.learned,
             "held": self.held,
             "time": self.time,
+            **({} if self.bar is None else {"bar": tuple(self.bar)}),
         }
 
     @classmethod
@@ -43,7 +48,11 @@ class Fit:
         learned, held = _counts(state["learned"], history.learned), _counts(state["held"], state["learned"])
         _expect(len(words) == len(values) and (all(held) or not words), "weights")
         _expect(all(type(x) is float and abs(x) <= _MAX_WEIGHT for x in [*values, state["intercept"]]), "weights")
-        return cls(dict(zip(words, values, strict=True)), state["intercept"], learned, held, state["time"])
+        bar = Bar(*state["bar"]) if "bar" in state else None
+        if bar is not None:
+            _core.as_count(bar.rare, "rare class", 0, 1)
+            _expect(all(held) and all(type(x) is float and math.isfinite(x) for x in bar[1:]) and bar.slope != 0, "bar")
+        return cls(dict(zip(words, values, strict=True)), state["intercept"], learned, held, state["time"], bar)
 
 
 def make_history(capacity: int, examples: Iterable[Any] = (), learned: tuple[int, ...] = (0, 0)) -> _core.Corpus:
@@ -73,12 +82,18 @@ def present(times: Floats, fresh: int, leap: float) -> float | None:
     return min(latest[-1], latest[0] + leap) if latest else None
 
 
-def fade(times: Floats, now: float | None, half_life: int | None, half_life_time: float | None) -> Floats:
+def fade(
+    classes: NDArray[np.uint8], times: Floats, now: float | None, half_life: int | None, half_life_time: float | None
+) -> Floats:
     """What each text still counts."""
     halvings = np.arange(len(times))[::-1] / (half_life or math.inf)
     if half_life_time and now is not None:
         with np.errstate(over="ignore"):
             halvings += np.fmax(now - times, 0) / half_life_time  # a text without a time has no age
+    halvings = np.minimum(halvings, 1e12)
+    for own in classes == 0, classes == 1:
+        if own.any():
+            halvings[own] -= max(halvings[own].min() - _MOST_HALVINGS, 0)
     return np.asarray(np.exp2(-np.minimum(halvings, 100)))  # far less would be slow subnormal arithmetic
 
 

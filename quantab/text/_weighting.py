@@ -3,6 +3,7 @@
 No BLAS routine is called, so the result does not depend on a thread count, and none is spawned in a service.
 """
 
+import itertools
 import math
 from collections.abc import Sequence, Set
 
@@ -51,6 +52,12 @@ def weigh(
         signs = np.sign(present[0] * totals[1] - present[1] * totals[0])
         weights, intercept = (signs if weighting == "keywords" else signs * gain)[chosen].tolist(), 0.0
     return dict(zip(map(vocabulary.__getitem__, chosen.tolist()), weights, strict=True)), intercept
+
+
+def sums(vocabulary: Sequence[str], texts: _core.Incidence, weights: dict[str, float]) -> Floats:
+    """The sum of the weights of each text's words."""
+    by_column = np.fromiter(map(weights.get, vocabulary, itertools.repeat(0.0)), float, len(vocabulary))
+    return texts.by_text(by_column)
 
 
 def _highest(values: Floats, count: int) -> Indices:

@@ -22,6 +22,10 @@ def spell_example(Example example not None):
     return (words, example.k) if isnan(example.time) else (words, example.k, example.time)
 
 
+cdef enum:
+    RESERVED_PART = 25  # a class keeps one part in so many of the places, however long the other one runs
+
+
 @cython.final
 cdef class Corpus:
     """The newest texts of two classes, within a number of texts and of characters. The caller holds a lock."""
@@ -30,15 +34,17 @@ cdef class Corpus:
     cdef public tuple learned  # the texts of each class that have ever come
     cdef Py_ssize_t room  # in characters, counting one more for each word
     cdef Py_ssize_t occurrences
+    cdef Py_ssize_t held[2]
+    cdef object spared  # texts of a scarce class whose turn to go has come; all are older than those in the queue
     cdef object queue
     cdef dict words
 
     def __cinit__(self, Py_ssize_t capacity, int32_t characters):
         self.capacity, self.room, self.queue, self.words = capacity, characters, deque(), {}
-        self.learned = 0, 0
+        self.learned, self.spared = (0, 0), deque()
 
     def __len__(self):
-        return len(self.queue)
+        return self.held[0] + self.held[1]
 
     def add(self, tuple words not None, bint k, double time=NAN):
         """Take in a text's distinct words, and let the oldest texts go if there is no room."""
@@ -46,10 +52,24 @@ cdef class Corpus:
         example.words, example.k, example.time = tuple([self.use(text) for text in words]), k, time
         self.queue.append(example)
         self.learned = self.learned[0] + 1 - k, self.learned[1] + k
-        while len(self.queue) > self.capacity or self.room < 0:
-            example = self.queue.popleft()
+        self.held[example.k] += 1
+        while self.held[0] + self.held[1] > self.capacity or self.room < 0:
+            example = self.take_oldest()
+            self.held[example.k] -= 1
             for word in example.words:
                 self.release(<Word>word)
+
+    cdef bint is_scarce(self, Example example) noexcept:
+        cdef Py_ssize_t held = self.held[example.k]
+        return held <= max(self.capacity // RESERVED_PART, 1) and held < self.held[1 - example.k]
+
+    cdef Example take_oldest(self):
+        """Remove the oldest text that is not of a scarce class."""
+        if self.spared and not self.is_scarce(self.spared[0]):
+            return self.spared.popleft()
+        while self.is_scarce(self.queue[0]):
+            self.spared.append(self.queue.popleft())
+        return self.queue.popleft()
 
     cdef Word use(self, str text):
         cdef Py_ssize_t size = len(text) + 1
@@ -77,11 +97,11 @@ cdef class Corpus:
 
     def examples(self):
         """The arguments of `add` for each text held now, oldest first. They may be read later, without the lock."""
-        return map(spell_example, self.queue.copy())
+        return map(spell_example, self.spared + self.queue)
 
     def tabulate(self):
         """Give the words in order of appearance, which texts have which, and each text's class and time (or NaN)."""
-        cdef Py_ssize_t i = 0, end = 0, texts = len(self.queue)
+        cdef Py_ssize_t i = 0, end = 0, texts = len(self)
         cdef Incidence table = new_incidence(texts, self.occurrences)
         cdef Example example
         cdef list vocabulary = []
@@ -90,7 +110,7 @@ cdef class Corpus:
         cdef double[::1] time_of = times
         for word in self.words.values():
             (<Word>word).column = -1
-        for example in self.queue:
+        for example in self.spared + self.queue:
             for word in example.words:
                 if (<Word>word).column < 0:
                     (<Word>word).column = len(vocabulary)
@@ -139,20 +159,34 @@ cdef class Incidence:
                 self.spread(i, values[i], sums)
         return result
 
+    def by_text(self, const double[::1] weights not None):
+        """X weights: for each text, the sum of its words' weights."""
+        cdef Py_ssize_t i
+        expect(weights.shape[0] == self.words, "number of values")
+        result = np.empty(self.texts)
+        cdef double[::1] sums = result
+        with nogil:
+            for i in range(self.texts):
+                sums[i] = self.gather(i, weights)
+        return result
+
     def gram(self, const double[::1] counts not None, const double[::1] weights not None):
         """X' diag(counts) X weights."""
-        cdef Py_ssize_t i, j
-        cdef double score
+        cdef Py_ssize_t i
         expect(counts.shape[0] == self.texts and weights.shape[0] == self.words, "number of values")
         result = np.zeros(self.words)
         cdef double[::1] sums = result
         with nogil:
             for i in range(self.texts):
-                score = 0
-                for j in range(self.starts[i], self.starts[i + 1]):
-                    score += weights[self.columns[j]]
-                self.spread(i, counts[i] * score, sums)
+                self.spread(i, counts[i] * self.gather(i, weights), sums)
         return result
+
+    cdef inline double gather(self, Py_ssize_t i, const double[::1] weights) noexcept nogil:
+        cdef Py_ssize_t j
+        cdef double total = 0
+        for j in range(self.starts[i], self.starts[i + 1]):
+            total += weights[self.columns[j]]
+        return total
 
     cdef inline void spread(self, Py_ssize_t i, double value, double[::1] sums) noexcept nogil:
         cdef Py_ssize_t j
