@@ -3,7 +3,6 @@
 #include "events_learning.h"
 
 static const float WEIGHT_WINDOW = 256;
-static const float SETTLED = 0;
 
 static const Steps *steps = &STEPS;
 
@@ -99,6 +98,6 @@ void events_report(Events *model, void *scratch, int classes, const void *note, 
 void events_settle(Events *model, void *scratch, int classes, const void *note, int k, int silent, double weight) {
     if (!(weight > 0)) return;
     const float relative = relative_weight(&model->head, weight);
-    const float untaught = 1 - (1 - SETTLED) * chance_on_arrival(note, model->class[silent].serial);
+    const float untaught = 1 - chance_on_arrival(note, model->class[silent].serial);
     steps->teach(model, scratch, at_least_two(classes), note, (Lesson){k, 0, relative * untaught}, relative);
 }

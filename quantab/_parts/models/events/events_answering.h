@@ -51,8 +51,9 @@ static void judge(const Events *model, Scratch *scratch, int classes, const Fiel
         linear_score(model, scratch, note, head[i], i);
     }
     net_score(model, scratch, note, classes);
-    for (int k = 0; k < classes; k++)
-        tally[k].mixed = fields->count ? mixer_odds(&model->head.mixer, tally[k].odds) : tally[k].odds[RATES];
+    float trust[EXPERTS];
+    mixer_trust(&model->head.mixer, trust);
+    for (int k = 0; k < classes; k++) tally[k].mixed = fields->count ? mixed_odds(trust, tally[k].odds) : tally[k].odds[RATES];
     softmax(tally, classes);
     for (int i = 0; i < heads; i++) {
         Verdict *verdict = &note_verdicts(note)[i];
@@ -67,8 +68,8 @@ static void follow(Events *model, const Scratch *scratch, const Fields *fields, 
 
 /* After `judge`, adds each field's part in the log odds of each class. */
 static void explain(const Events *model, Scratch *scratch, int classes, const Note *note, double *shares) {
-    float trust[RATES];
-    memcpy(trust, model->head.mixer.weight, sizeof trust);
+    float trust[EXPERTS];
+    mixer_trust(&model->head.mixer, trust);
     trust[STEADY] += trust[NET] * (1 - net_trust(model));
     for (int k = !is_plural(model, classes); k < classes; k++) {
         double *row = shares + (size_t)k * note->count;

@@ -7,15 +7,13 @@
 #include "events_answering.h"
 #include "events_memories.h"
 
-static const float RATE_FADE = 5e-5f;
+static const float RATE_FADE = 2e-5f;
 static const float FRESH_EFFORT = 0.3f;
 static const float REPLAY_EFFORT = 0.3f;
 static const float YOUTH = 2000;
 static const float YOUNG_EFFORT = 3;
 static const float DULL = 0.2f;
 static const float SURPRISE_WINDOW = 256;
-static const float EARLY_MIX = 0;
-static const float EARLY_MEM = 0;
 
 /* The probability that was answered for a class, or 0 if the note does not say. */
 KERNEL float chance_on_arrival(const Note *note, uint32_t serial) {
@@ -48,7 +46,7 @@ KERNEL void offer(Events *model, Scratch *scratch, int classes, const Note *note
 
 KERNEL void replay(Events *model, Scratch *scratch, int classes) {
     const Memory *memory = model->memories.kept[pick(&model->memories, draw(model->head.lessons, DRAW_RECALLED))];
-    Lesson lesson = {0, memory->is_presumed != 0, memory->weight};
+    Lesson lesson = {0, 0, memory->weight};
     while (lesson.k < classes && model->class[lesson.k].serial != memory->serial) lesson.k++;
     if (lesson.k < classes)
         offer(model, scratch, classes, memory_note(memory), lesson, memory->surprise, REPLAY_EFFORT, DRAW_REPLAYED);
@@ -63,16 +61,14 @@ static void teach(Events *model, Scratch *scratch, int classes, const Note *note
     fields_recall(model, scratch->found, note);
     linear_learn(model, scratch, note, classes, lesson);
     rates_learn(model, scratch->tally, classes, lesson);
-    if (final_weight > 0 && note->count) mixer_learn(&head->mixer, note, serial, (Lesson){0, 0, final_weight});
-    else if (EARLY_MIX && note->count) mixer_learn(&head->mixer, note, serial, (Lesson){0, lesson.is_presumed, lesson.weight * EARLY_MIX});
+    if (final_weight > 0 && note->count) mixer_learn(&head->mixer, note, serial, final_weight);
     head->usual_surprise = FLUSH(head->usual_surprise + (lesson.weight * doubt - head->usual_surprise) / SURPRISE_WINDOW);
     if (++head->lessons <= NET_WAKES) return;
 
     offer(model, scratch, classes, note, lesson, lesson.weight * doubt, FRESH_EFFORT, DRAW_FRESH);
     head->practice = float_min(head->practice + 1, MOST_PRACTICE);
-    if (EARLY_MEM) memories_add(&model->memories, (Memory){serial, lesson.weight, lesson.weight * doubt, lesson.is_presumed}, note, head->lessons);
-    else if (!(final_weight > 0)) return;
-    else memories_add(&model->memories, (Memory){serial, final_weight, final_weight * doubt, 0}, note, head->lessons);
+    if (!(final_weight > 0)) return;
+    memories_add(&model->memories, (Memory){serial, final_weight, final_weight * doubt, 0}, note, head->lessons);
     if (model->memories.count) replay(model, scratch, classes);
 }
 

@@ -20,8 +20,8 @@ static const float SLOPE_VARIANCE = 0.1f;
 static const float BEND_VARIANCE = 0.03f;
 static const float SWING_VARIANCE = 0.003f;
 
-static const float PRIOR_RATE = 0.15f;
-static const float PRIOR_CALM = 0.1f;
+static const float PRIOR_RATE = 0.5f;
+static const float PRIOR_CALM = 0.02f;
 static const float PRIOR_FADE = 1e-4f;
 static const float DOUBT = 0.39f;
 static const float MOST_STEP = 4;

@@ -1,4 +1,4 @@
-/* A slow mix of the experts' log odds, with weights that sum to 1, fitted by a Kalman filter.
+/* A slow mix of the experts' log odds, fitted by a Kalman filter.
  *
  * Experts are judged on what they said when the event arrived. So a fast pace is trusted only as far as it helps
  * across the labels' delay. */
@@ -6,31 +6,43 @@
 
 #include "events_scratch.h"
 
-static const float FIRST_NET_WEIGHT = 0.3f;
+static const float FIRST_NET_WEIGHT = 0.4f;
 static const float MIXER_VARIANCE = 0.01f;
 static const float MIXER_DRIFT = 3e-8f;
+static const float RATES_LEEWAY = 0.2f;
+static const float FORGIVEN_LAG = 10;    /* in log loss, summed over labels */
+static const float LAG_ALLOWANCE = 0.1f; /* for each label */
 
-/* The covariance of the weights when each expert's varies alike and their sum is fixed. */
+/* How the weights may vary at first: each expert's alike with their sum fixed, and that of the rates apart. */
 #define OWN (1 - 1.0f / EXPERTS)
 #define OTHER (-1.0f / EXPERTS)
-static const float SPREAD[RATES][LANES] = {{OWN, OTHER, OTHER, OTHER, OTHER},
-                                           {OTHER, OWN, OTHER, OTHER, OTHER},
-                                           {OTHER, OTHER, OWN, OTHER, OTHER},
-                                           {OTHER, OTHER, OTHER, OWN, OTHER},
-                                           {OTHER, OTHER, OTHER, OTHER, OWN}};
+static const float SPREAD[EXPERTS][LANES] = {
+    {OWN, OTHER, OTHER, OTHER, OTHER}, {OTHER, OWN, OTHER, OTHER, OTHER}, {OTHER, OTHER, OWN, OTHER, OTHER},
+    {OTHER, OTHER, OTHER, OWN, OTHER}, {OTHER, OTHER, OTHER, OTHER, OWN}, {[RATES] = 1},
+};
 
 static inline Mixer mixer_new(void) {
-    Mixer mixer = {{0}, {{0}}};
-    for (int e = 0; e < RATES; e++) {
-        mixer.weight[e] = e == NET ? FIRST_NET_WEIGHT : (1 - FIRST_NET_WEIGHT) / PACES;
-        for (int f = 0; f < RATES; f++) mixer.covariance[e][f] = MIXER_VARIANCE * SPREAD[e][f];
-    }
+    Mixer mixer = {{0}, {{0}}, 0};
+    for (int e = 0; e < RATES; e++) mixer.weight[e] = e == NET ? FIRST_NET_WEIGHT : (1 - FIRST_NET_WEIGHT) / PACES;
+    for (int e = 0; e < EXPERTS; e++)
+        for (int f = 0; f < EXPERTS; f++) mixer.covariance[e][f] = MIXER_VARIANCE * SPREAD[e][f];
     return mixer;
 }
 
-KERNEL float mixer_odds(const Mixer *mixer, const float *odds) {
+/* After a sudden change the mix is too slow, the more so with age. For as long as it lags far behind the quickest
+ * expert, that one answers in its place. Nothing is forgotten for it, so a burst of wrong labels does no lasting harm. */
+KERNEL void mixer_trust(const Mixer *mixer, float *trust) {
+    const float handed_over = between(mixer->lag / FORGIVEN_LAG - 1, 0, 1);
+    for (int e = 0; e < EXPERTS; e++) trust[e] = (1 - handed_over) * mixer->weight[e];
+    trust[QUICKEST] += handed_over;
+}
+
+/* What an expert adds to the rates. The rates may themselves be stretched, which keeps a rare class calibrated. */
+KERNEL float opinion(const float *odds, int e) { return e == RATES ? RATES_LEEWAY * odds[RATES] : odds[e] - odds[RATES]; }
+
+KERNEL float mixed_odds(const float *trust, const float *odds) {
     float mixed = odds[RATES];
-    for (int e = 0; e < RATES; e++) mixed += mixer->weight[e] * (odds[e] - odds[RATES]);
+    for (int e = 0; e < EXPERTS; e++) mixed += trust[e] * opinion(odds, e);
     return mixed;
 }
 
@@ -46,26 +58,33 @@ KERNEL int unpack_verdicts(const Note *note, Tally *tally, uint32_t *serial) {
     return count;
 }
 
+KERNEL void lag_learn(Mixer *mixer, const Tally *tally, int classes, Lesson lesson) {
+    float surprise = 1; /* the inverse of the quickest expert's probability */
+    for (int k = 0; k < classes; k++)
+        if (k != lesson.k) surprise += float_exp(tally[k].odds[QUICKEST] - tally[lesson.k].odds[QUICKEST]);
+    const float lost = -float_log(surprise * tally[lesson.k].mixed);
+    mixer->lag = between(mixer->lag + float_min(lesson.weight, 1) * (lost - LAG_ALLOWANCE), 0, MOST_LAG);
+}
+
 /* Learns from the choice among the note's classes, if the label is one of them. */
-static void mixer_learn(Mixer *mixer, const Note *note, uint32_t label, Lesson lesson) {
+static void mixer_learn(Mixer *mixer, const Note *note, uint32_t label, float weight) {
     Tally tally[MOST_HEADS];
     uint32_t serial[MOST_HEADS];
     const int count = unpack_verdicts(note, tally, serial);
-    lesson.k = -1;
+    Lesson lesson = {-1, 0, weight};
     for (int i = 0; i < count; i++) {
-        tally[i].mixed = mixer_odds(mixer, tally[i].odds);
+        tally[i].mixed = mixed_odds(mixer->weight, tally[i].odds);
         if (serial[i] == label) lesson.k = i;
     }
     if (lesson.k < 0) return;
     softmax(tally, count);
+    lag_learn(mixer, tally, count, lesson);
 
-    const float weight = weight_at(lesson, tally[lesson.k].mixed);
     float gradient[LANES] = {0}, gain[LANES] = {0}, spread[LANES];
-    for (int i = 0; i < count; i++)
-        for (int e = 0; e < RATES; e++)
-            gradient[e] += residual(lesson, i, tally[i].mixed) * (tally[i].odds[e] - tally[i].odds[RATES]);
+    for (int i = !note->is_plural; i < count; i++)
+        for (int e = 0; e < EXPERTS; e++) gradient[e] += residual(lesson, i, tally[i].mixed) * opinion(tally[i].odds, e);
     EACH(f, LANES) {
-        for (int e = 0; e < RATES; e++) AT(gain, f) += AT(mixer->covariance[e], f) * gradient[e];
+        for (int e = 0; e < EXPERTS; e++) AT(gain, f) += AT(mixer->covariance[e], f) * gradient[e];
         AT(gain, f) = FLUSH(AT(gain, f));
         AT(spread, f) = AT(gain, f) * AT(gradient, f);
     }
@@ -73,7 +92,7 @@ static void mixer_learn(Mixer *mixer, const Note *note, uint32_t label, Lesson l
     const Vector most = everywhere(MOST_MIXER);
     EACH(f, LANES) {
         AT(mixer->weight, f) = clipped(AT(mixer->weight, f) + rate * AT(gain, f), most);
-        for (int e = 0; e < RATES; e++) {
+        for (int e = 0; e < EXPERTS; e++) {
             /* Doubt returns toward its first size and no further, however long the experts agree. */
             const Vector covariance = AT(mixer->covariance[e], f);
             const Vector drift = MIXER_DRIFT * (AT(SPREAD[e], f) - covariance * (1 / MIXER_VARIANCE));

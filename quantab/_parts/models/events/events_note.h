@@ -12,6 +12,7 @@
 enum {
     PACES = 4,   /* copies of the linear model, each forgetting at its own pace */
     STEADY = 1,  /* the copy that speaks where only one can */
+    QUICKEST = PACES - 1,
     NET = PACES, /* the experts are those copies, then the network, then the classes' rates */
     RATES,
     EXPERTS,

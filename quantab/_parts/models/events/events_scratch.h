@@ -69,13 +69,14 @@ typedef char tally_fits[sizeof(Tally) <= EVENTS_SCRATCH_CLASS_BYTES ? 1 : -1];
 
 /* e to the x within 0.02%, from 1e-9 to 1e9. */
 KERNEL Vector rough_exp(Vector x) { return rough_exp2(x * (1 / LN2)); }
+KERNEL float float_exp(float x) { return first_lane(rough_exp(everywhere(x))); }
 KERNEL float float_log(float x) { return LN2 * float_log2(x); }
 
 /* Turns each class's `mixed` from log odds into a probability above zero. */
 KERNEL void softmax(Tally *tally, int classes) {
     float most = tally[0].mixed, sum = 0;
     for (int k = 1; k < classes; k++) most = float_max(most, tally[k].mixed);
-    for (int k = 0; k < classes; k++) sum += tally[k].mixed = first_lane(rough_exp(everywhere(tally[k].mixed - most)));
+    for (int k = 0; k < classes; k++) sum += tally[k].mixed = float_exp(tally[k].mixed - most);
     for (int k = 0; k < classes; k++) tally[k].mixed /= sum;
 }
 

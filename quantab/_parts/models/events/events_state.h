@@ -88,7 +88,7 @@ enum { HOME = 1 };
 typedef struct {
     uint32_t serial;
     float weight, surprise;
-    uint32_t is_presumed;
+    uint32_t unused;
 } Memory;
 
 enum { MOST_MEMORIES = 16384 };
@@ -99,9 +99,10 @@ typedef struct {
     int64_t bytes, most_bytes;
 } Memories;
 
-/* The weights of all experts but the rates, which take what is left of 1, and their covariance. */
+/* The experts' weights, and their covariance. */
 typedef struct {
-    float weight[LANES], covariance[RATES][LANES]; /* the lanes past RATES are 0 */
+    float weight[LANES], covariance[EXPERTS][LANES]; /* the lanes past EXPERTS are 0 */
+    float lag;                                       /* how much more it has lately lost than the quickest expert */
 } Mixer;
 
 typedef struct {
@@ -113,7 +114,7 @@ typedef struct {
     float practice;       /* the network's lessons, up to a limit */
     float net_energy;
     float usual_surprise;
-    float alarm, usual_loss;
+    uint32_t unused;
     Prior bias_prior, presence_prior;
     Mixer mixer;
 } Head;
@@ -143,6 +144,7 @@ static const float LEAST_WEIGHT = 1e-9f;
 static const float MOST_WEIGHT = 1e9f;
 static const float MOST_RELATIVE_WEIGHT = 100;
 static const float MOST_MIXER = 4;
+static const float MOST_LAG = 40;
 
 static const float LN2 = 0.69314718f;
 
