@@ -45,7 +45,7 @@ KERNEL void read_quantity(const Events *model, double x, Found *found, Entry *en
     entry->is.quantity.absence = (int16_t)(SHARE_UNIT * (found->name ? found->name->absence : model->head.events > 0));
     if (!quantity) return;
     const Place place = place_of(quantity, x);
-    const int score = ranks_score(quantity, place.share);
+    const int score = score_of(quantity, place);
     found->is_tied = place.is_tied;
     found->swing = swing_of(quantity, x);
     entry->is.quantity.score = (int16_t)score;

@@ -11,7 +11,7 @@ enum { NET_WAKES = 32 }; /* lessons; the wait keeps a young model small */
 
 static const float FIRST_BLOCK = 0.2f;
 static const float FIRST_OUTPUT = 0.1f;
-static const float OUTPUT_RATE = 0.02f;
+static const float OUTPUT_RATE = 0.05f;
 static const float OUTPUT_CALM = 1;
 static const float NET_CALM = 0.01f;
 static const float SHARED_CALM = 0.03f;
@@ -21,8 +21,11 @@ static const float HALF_TRUSTED = 200;
 static const float MOST_PRACTICE = 1e6f;
 static const float LEAST_GRADIENT = 1e-4f;
 static const float LEAK = 0.1f;
-static const float BLOCK_RATE = 0.05f;
-static const float ROW_RATE = 0.02f;
+static const float BLOCK_RATE = 0.3f;
+static const float ROW_RATE = 0.1f;
+static const float AVERAGE_RATE = 0.03f;
+static const float YOUNG_AVERAGE = 160;
+static const float AVERAGED = 0.125f;
 static const float NET_FADE = 1e-4f;
 
 /* Hidden units side by side. Nothing is added across them, so every width gives the same bits. */
@@ -48,7 +51,8 @@ KERNEL Group *add_group(const Events *model, Events *grown, Group *group, uint64
     Block *block = reach(model, grown, BLOCKS, key);
     if (!block) return group;
     if (grown && block->slot.uses == 1)
-        for (int i = 0; i < SIGNALS; i++) scatter(block->weight[i], HIDDEN, key + i, FIRST_BLOCK);
+        for (int i = 0; i < SIGNALS; i++) 
+            for (int copy = 0; copy < COPIES; copy++) scatter(block->weight[copy][i], HIDDEN, key + i, FIRST_BLOCK);
     int32_t whole[SIGNALS];
     for (int i = 0; i < SIGNALS; i++) whole[i] = signal[i];
     EACH(i, SIGNALS) AT(group->x, i) = floated(INTEGERS_AT(whole, i)) * (1.0f / SIGNAL_UNIT);
@@ -82,16 +86,16 @@ KERNEL void net_gather(const Events *model, Events *grown, Layer *layer, const N
     layer->scale = sqrtf(USUAL_FIELDS / float_max((float)fields, USUAL_FIELDS));
 }
 
-static void net_forward(Layer *layer) {
+static void net_forward(Layer *layer, int copy) {
     Units sum[STRIPS] = {0};
     for (const Group *group = layer->group; group < layer->group + layer->groups; group++) {
-        const Block *block = group->block;
+        const float (*weight)[HIDDEN] = group->block->weight[copy];
         const float *x = group->x;
         EACH_STRIP(s)
-            sum[s] += (STRIP(block->weight[0], s) * x[0] + STRIP(block->weight[1], s) * x[1]) +
-                      (STRIP(block->weight[2], s) * x[2] + STRIP(block->weight[3], s) * x[3]);
+            sum[s] += (STRIP(weight[0], s) * x[0] + STRIP(weight[1], s) * x[1]) +
+                      (STRIP(weight[2], s) * x[2] + STRIP(weight[3], s) * x[3]);
     }
-    for (int i = 0; i < layer->rows; i++) EACH_STRIP(s) sum[s] += STRIP(layer->row[i]->weight, s);
+    for (int i = 0; i < layer->rows; i++) EACH_STRIP(s) sum[s] += STRIP(layer->row[i]->weight[copy], s);
     EACH_STRIP(s) STRIP(layer->sum, s) = sum[s] * layer->scale;
     EACH(h, HIDDEN) AT(layer->unit, h) = larger(AT(layer->sum, h), AT(layer->sum, h) * LEAK);
 }
@@ -109,13 +113,13 @@ static void net_backward(const Layer *layer, const float *gradient, float power,
             AT(block->energy, i) = energy;
             AT(step, i) = BLOCK_RATE * x / root(energy + calm);
         }
-        for (int i = 0; i < SIGNALS; i++) EACH_STRIP(s) STRIP(block->weight[i], s) += along[s] * step[i];
+        for (int i = 0; i < SIGNALS; i++) EACH_STRIP(s) STRIP(block->weight[LEARNING][i], s) += along[s] * step[i];
     }
     for (int i = 0; i < layer->rows; i++) {
         Row *row = layer->row[i];
         row->energy = FLUSH(row->energy * (1 - NET_FADE) + power);
         const float step = ROW_RATE / sqrtf(row->energy + calm);
-        EACH_STRIP(s) STRIP(row->weight, s) += along[s] * step;
+        EACH_STRIP(s) STRIP(row->weight[LEARNING], s) += along[s] * step;
     }
 }
 
@@ -126,16 +130,16 @@ KERNEL float hidden_dot(const float *a, const float *b) {
 }
 
 /* Sets the network's log odds for each class. */
-KERNEL void net_run(const Events *model, Events *grown, Scratch *scratch, const Note *note, int classes) {
+KERNEL void net_run(const Events *model, Events *grown, Scratch *scratch, const Note *note, int classes, int copy) {
     net_gather(model, grown, &scratch->layer, note);
-    net_forward(&scratch->layer);
+    net_forward(&scratch->layer, copy);
     for (int k = !is_plural(model, classes); k < classes; k++) {
         Tally *tally = &scratch->tally[k];
         const uint64_t key = class_key(0, model->class[k].serial);
         Row *output = tally->output = reach(model, grown, ROWS, key);
         if (grown && output && output->slot.uses == 1)
-            for (int h = 0; h < HIDDEN; h++) output->weight[h] = (is_plural(model, classes) ? draw(key, h) >> 31 : h & 1) ? FIRST_OUTPUT : -FIRST_OUTPUT;
-        const float odds = output ? hidden_dot(output->weight, scratch->layer.unit) : 0;
+            for (int h = 0; h < HIDDEN; h++) output->weight[LEARNING][h] = output->weight[ANSWERING][h] = (is_plural(model, classes) ? draw(key, h) >> 31 : h & 1) ? FIRST_OUTPUT : -FIRST_OUTPUT;
+        const float odds = output ? hidden_dot(output->weight[copy], scratch->layer.unit) : 0;
         tally->odds[NET] = float_clip(tally->odds[RATES] + odds, MOST_ODDS);
     }
 }
@@ -143,13 +147,13 @@ KERNEL void net_run(const Events *model, Events *grown, Scratch *scratch, const 
 /* While the network is young, a copy of the linear model speaks for it in part. */
 KERNEL float net_trust(const Events *model) { return model->head.practice / (model->head.practice + HALF_TRUSTED); }
 
-static void net_read(const Events *model, Scratch *scratch, const Note *note, int classes) {
-    net_run(model, NULL, scratch, note, classes);
+static void net_read(const Events *model, Scratch *scratch, const Note *note, int classes, int copy) {
+    net_run(model, NULL, scratch, note, classes, copy);
 }
 
 KERNEL void net_score(const Events *model, Scratch *scratch, const Note *note, int classes) {
     const float trust = net_trust(model);
-    net_read(model, scratch, note, classes);
+    net_read(model, scratch, note, classes, ANSWERING);
     for (Tally *tally = scratch->tally; tally < scratch->tally + classes; tally++)
         tally->odds[NET] = trust * tally->odds[NET] + (1 - trust) * tally->odds[STEADY];
 }
@@ -158,12 +162,26 @@ KERNEL Vector net_slope(const Layer *layer, int h) {
     return layer->scale * choose(above(AT(layer->sum, h), everywhere(0)), everywhere(1), everywhere(LEAK));
 }
 
+KERNEL void follow_weights(float *average, const float *weight, int count, float rate) {
+    for (int s = 0; s < count / UNITS_WIDTH; s++) STRIP(average, s) += (STRIP(weight, s) - STRIP(average, s)) * rate;
+}
+
+static void net_average(const Events *model, const Layer *layer, const Tally *tally, int classes) {
+    const float rate = float_max(AVERAGE_RATE, YOUNG_AVERAGE / (YOUNG_AVERAGE + model->head.practice));
+    for (const Group *group = layer->group; group < layer->group + layer->groups; group++)
+        follow_weights(group->block->weight[ANSWERING][0], group->block->weight[LEARNING][0], SIGNALS * HIDDEN, rate);
+    for (int i = 0; i < layer->rows; i++)
+        follow_weights(layer->row[i]->weight[ANSWERING], layer->row[i]->weight[LEARNING], HIDDEN, rate);
+    for (int k = !is_plural(model, classes); k < classes; k++)
+        if (tally[k].output) follow_weights(tally[k].output->weight[ANSWERING], tally[k].output->weight[LEARNING], HIDDEN, rate);
+}
+
 /* Only a fresh lesson makes records: one from memory must not bring back what was evicted. */
 static void net_learn(Events *model, Scratch *scratch, const Note *note, int classes, Lesson lesson, int is_fresh) {
     const Layer *layer = &scratch->layer;
     Tally *tally = scratch->tally;
-    if (is_fresh) net_run(model, model, scratch, note, classes);
-    else net_read(model, scratch, note, classes);
+    if (is_fresh) net_run(model, model, scratch, note, classes, LEARNING);
+    else net_read(model, scratch, note, classes, LEARNING);
     for (int k = 0; k < classes; k++) tally[k].mixed = tally[k].odds[NET];
     softmax(tally, classes);
     const float weight = weight_at(lesson, tally[lesson.k].mixed);
@@ -178,23 +196,24 @@ static void net_learn(Events *model, Scratch *scratch, const Note *note, int cla
         output->energy = FLUSH(output->energy * (1 - NET_FADE) + gradient * gradient * float_min(activity, 1e20f));
         const float step = OUTPUT_RATE * gradient / sqrtf(output->energy + OUTPUT_CALM);
         EACH(h, HIDDEN) {
-            AT(back, h) += AT(output->weight, h) * gradient;
-            AT(output->weight, h) += clipped(AT(layer->unit, h) * step, everywhere(1));
+            AT(back, h) += AT(output->weight[LEARNING], h) * gradient;
+            AT(output->weight[LEARNING], h) += clipped(AT(layer->unit, h) * step, everywhere(1));
         }
     }
     EACH(h, HIDDEN) AT(back, h) = FLUSH(AT(back, h) * net_slope(layer, h));
     const float power = hidden_dot(back, back) / HIDDEN;
     model->head.net_energy = FLUSH(model->head.net_energy * (1 - NET_FADE) + power);
     net_backward(layer, back, power, NET_CALM + SHARED_CALM * model->head.net_energy);
+    if (happens(AVERAGED, model->head.lessons, DRAW_AVERAGED)) net_average(model, layer, tally, classes);
 }
 
 /* Adds each field's part in the log odds of one class. Around an event the network is linear, so the parts are exact. */
 static void net_explain(const Layer *layer, const Row *output, float trust, double *shares) {
     float back[HIDDEN];
     if (!output) return;
-    EACH(h, HIDDEN) AT(back, h) = trust * AT(output->weight, h) * net_slope(layer, h);
+    EACH(h, HIDDEN) AT(back, h) = trust * AT(output->weight[ANSWERING], h) * net_slope(layer, h);
     for (const Group *group = layer->group; group < layer->group + layer->groups; group++)
-        for (int i = 0; i < SIGNALS; i++) shares[group->field] += group->x[i] * hidden_dot(group->block->weight[i], back);
+        for (int i = 0; i < SIGNALS; i++) shares[group->field] += group->x[i] * hidden_dot(group->block->weight[ANSWERING][i], back);
     for (int i = 0; i < layer->rows; i++)
-        if (layer->row_field[i] != NO_FIELD) shares[layer->row_field[i]] += hidden_dot(layer->row[i]->weight, back);
+        if (layer->row_field[i] != NO_FIELD) shares[layer->row_field[i]] += hidden_dot(layer->row[i]->weight[ANSWERING], back);
 }

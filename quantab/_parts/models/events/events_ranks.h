@@ -13,12 +13,12 @@ enum {
 };
 
 static const float RANK_WINDOW = 4096;
-static const float TAIL_SHARE = 0.002f;
+static const float TAIL_SHARE = 0.0005f;
 static const float MIDDLE_STRETCH = 8;
 static const float CROWDED = 1.2f;
-static const float KNOT_LOYALTY = 1.2f;
+static const float KNOT_LOYALTY = 1.4f;
 static const float MOST_SWING = 3;
-static const float LEVEL_RATE = 0.1f;
+static const float LEVEL_RATE = 0.05f;
 static const float SPREAD_RATE = 0.02f;
 static const float STILL = 0.01f;
 
@@ -27,7 +27,8 @@ KERNEL double bounded_spread(double x) { return x < DBL_MIN ? DBL_MIN : x < DBL_
 /* A value's place: the first knot that is not under it, and the shares on both sides of it. */
 typedef struct {
     int knot, is_tied;
-    float low, high, share;
+    float low, high;
+    float part; /* of the way between two knots; negative where there are not two */
 } Place;
 
 KERNEL Place place_of(const Quantity *ranks, double x) {
@@ -38,21 +39,32 @@ KERNEL Place place_of(const Quantity *ranks, double x) {
     if (i > ranks->knots) i = ranks->knots;
     const int is_inside = i < ranks->knots;
     if (is_inside && ranks->knot[i] == x)
-        return (Place){i, 1, ranks->below[i], ranks->through[i], 0.5f * (ranks->below[i] + ranks->through[i])};
+        return (Place){i, 1, ranks->below[i], ranks->through[i], -1};
     const float low = i ? ranks->through[i - 1] : 0, high = is_inside ? ranks->below[i] : 1;
-    double part = 0.5;
+    double part = -1;
     if (i && is_inside) {
         /* Halves cannot overflow. */
         const double from = 0.5 * ranks->knot[i - 1], width = 0.5 * ranks->knot[i] - from, gone = 0.5 * x - from;
         if (gone >= 0 && gone < width) part = gone / width;
     }
-    return (Place){i, 0, low, high, low + (float)part * (high - low)};
+    return (Place){i, 0, low, high, (float)part};
 }
 
-/* The log odds of the rank, scaled to be about normal. */
-KERNEL int ranks_score(const Quantity *ranks, float share) {
-    const float seen = (float)ranks->seen, under = float_min(share, 1) * seen;
-    return held((log_bits(under + 0.5f) - log_bits(seen - under + 0.5f)) / BITS_PER_SCORE, MOST_SCORE * SCORE_UNIT);
+KERNEL float rank_odds(const Quantity *ranks, float share) {
+    const float seen = (float)ranks->seen, under = share * seen;
+    return (float)(log_bits(under + 0.5f) - log_bits(seen - under + 0.5f));
+}
+
+/* The log odds of the rank, in log_bits. They are nearly straight between knots, so a change of knots moves them little. */
+KERNEL float odds_of(const Quantity *ranks, Place place) {
+    if (place.part < 0) return rank_odds(ranks, 0.5f * (place.low + place.high));
+    const float low = rank_odds(ranks, place.low);
+    return low + place.part * (rank_odds(ranks, place.high) - low);
+}
+
+/* The same, scaled to be about normal. */
+KERNEL int score_of(const Quantity *ranks, Place place) {
+    return (int)float_clip(odds_of(ranks, place) * (1.0f / BITS_PER_SCORE), MOST_SCORE * SCORE_UNIT);
 }
 
 KERNEL float stretched(float share) { return float_log((share + TAIL_SHARE) / (1 + TAIL_SHARE - share)) + MIDDLE_STRETCH * share; }
@@ -72,6 +84,7 @@ static int spare_knot(const Quantity *ranks, Place place) {
 
 /* Puts x among the knots by shifting those between it and the free index, and gives its index. */
 static int insert_knot(Quantity *ranks, double x, Place place, int free_index) {
+    const float share = 1 / (1 + float_exp2(odds_of(ranks, place) * -0x1p-23f));
     const int step = free_index < place.knot ? 1 : -1, target = place.knot - (step > 0);
     for (int i = free_index; i != target; i += step) {
         ranks->knot[i] = ranks->knot[i + step];
@@ -79,7 +92,7 @@ static int insert_knot(Quantity *ranks, double x, Place place, int free_index) {
         ranks->through[i] = ranks->through[i + step];
     }
     ranks->knot[target] = x;
-    ranks->below[target] = ranks->through[target] = between(place.share, 0, 1);
+    ranks->below[target] = ranks->through[target] = between(share, place.low, place.high);
     return target;
 }
 

@@ -24,8 +24,8 @@ SAVED_SIZE(Name, 72);
 SAVED_SIZE(Quantity, 368);
 SAVED_SIZE(Cell, 72);
 SAVED_SIZE(Curve, 640);
-SAVED_SIZE(Block, 296);
-SAVED_SIZE(Row, 96);
+SAVED_SIZE(Block, 552);
+SAVED_SIZE(Row, 160);
 SAVED_SIZE(Memory, 16);
 SAVED_SIZE(Note, 16);
 SAVED_SIZE(Verdict, 20);
@@ -84,8 +84,8 @@ static int weights_are_sound(const Weight *weights, int count) {
     return 1;
 }
 
-static int inputs_are_sound(const float *weight, const float *energy) {
-    return within(weight, HIDDEN, -MOST_NET_WEIGHT, MOST_NET_WEIGHT) && within(energy, 1, 0, MOST_ENERGY);
+static int inputs_are_sound(const void *weights, const float *energy, int inputs) {
+    return within(weights, COPIES * inputs * HIDDEN, -MOST_NET_WEIGHT, MOST_NET_WEIGHT) && within(energy, inputs, 0, MOST_ENERGY);
 }
 
 static int record_is_sound(int table, const void *record) {
@@ -108,11 +108,9 @@ static int record_is_sound(int table, const void *record) {
         return weights_are_sound(curve->bend, BENDS) && weights_are_sound(&curve->slope, 1) &&
                weights_are_sound(&curve->swing, 1);
     case BLOCKS:
-        for (int i = 0; i < SIGNALS; i++)
-            if (!inputs_are_sound(block->weight[i], &block->energy[i])) return 0;
-        return 1;
+        return inputs_are_sound(block->weight, block->energy, SIGNALS);
     default:
-        return inputs_are_sound(row->weight, &row->energy);
+        return inputs_are_sound(row->weight, &row->energy, 1);
     }
 }
 

@@ -61,16 +61,19 @@ typedef struct {
     uint32_t unused;
 } Curve;
 
+/* The network learns in one copy of its weights, and answers from their recent average, which is less noisy. */
+enum { LEARNING, ANSWERING, COPIES };
+
 /* The network's weights from one group of signals. */
 typedef struct {
     Slot slot;
-    float weight[SIGNALS][HIDDEN], energy[SIGNALS];
+    float weight[COPIES][SIGNALS][HIDDEN], energy[SIGNALS];
 } Block;
 
 /* The network's weights from one category value, or to one class. */
 typedef struct {
     Slot slot;
-    float weight[HIDDEN], energy;
+    float weight[COPIES][HIDDEN], energy;
     uint32_t unused;
 } Row;
 
@@ -167,7 +170,7 @@ KERNEL uint64_t name_key(uint32_t tag) { return tag >> 2; }
 KERNEL uint64_t value_key(uint32_t tag, uint32_t value) { return (uint64_t)(tag & ~(uint32_t)IS_FAMILIAR) << 32 | value; }
 KERNEL uint64_t class_key(uint64_t key, uint32_t serial) { return key ^ (serial + (uint64_t)1) * 0xd6e8feb86659fd93u; }
 
-enum { DRAW_SAMPLED, DRAW_PRIORS, DRAW_FRESH, DRAW_FORGOTTEN, DRAW_RECALLED, DRAW_REPLAYED };
+enum { DRAW_SAMPLED, DRAW_PRIORS, DRAW_FRESH, DRAW_FORGOTTEN, DRAW_RECALLED, DRAW_REPLAYED, DRAW_AVERAGED };
 
 /* The model's only source of chance: a hash of a counter. */
 KERNEL uint32_t draw(uint64_t counter, uint32_t purpose) {
