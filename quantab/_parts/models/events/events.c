@@ -27,7 +27,7 @@ int events_conflict(const Events *model, const Fields *fields) {
 }
 
 int64_t events_note_bytes(const Events *model, int classes, const Fields *fields) {
-    return note_bytes(heads_of(model, classes), fields->count);
+    return note_bytes(verdicts_of(model, classes), fields->count);
 }
 
 static int answer(const Events *model, const Tally *tally, int classes, double *odds) {

@@ -36,7 +36,7 @@ static void choose_heads(const Events *model, Scratch *scratch, const Note *note
 /* Writes the note, and leaves each class's probability in its tally. */
 static void judge(const Events *model, Scratch *scratch, int classes, const Fields *fields, Note *note) {
     Tally *tally = scratch->tally;
-    const int heads = heads_of(model, classes), plural = is_plural(model, classes);
+    const int heads = verdicts_of(model, classes), plural = is_plural(model, classes);
     const Note header = {note_bytes(heads, fields->count), (int32_t)fields->count, (int16_t)heads, (int16_t)plural};
     memset(note, 0, header.size);
     *note = header;
@@ -46,10 +46,8 @@ static void judge(const Events *model, Scratch *scratch, int classes, const Fiel
     int head[MOST_HEADS];
     for (int i = 0; i < MOST_HEADS; i++) head[i] = i + !plural;
     if (classes > MOST_HEADS) choose_heads(model, scratch, note, classes, head);
-    for (int i = 0; i < heads; i++) {
-        note_verdicts(note)[i].serial = model->class[head[i]].serial;
-        linear_score(model, scratch, note, head[i], i);
-    }
+    for (int i = 0; i < heads_of(model, classes); i++) linear_score(model, scratch, note, head[i], heads ? i : -1);
+    for (int i = 0; i < heads; i++) note_verdicts(note)[i].serial = model->class[head[i]].serial;
     net_score(model, scratch, note, classes);
     float trust[EXPERTS];
     mixer_trust(&model->head.mixer, trust);

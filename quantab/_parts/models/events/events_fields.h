@@ -10,7 +10,6 @@
 
 enum {
     RANKED_AFTER = 8,       /* sightings of a rare quantity; until then only its presence counts */
-    FAMILIAR_AFTER = 24,    /* sightings of any name; the wait keeps a young model small */
     SAMPLED_AFTER = 256,    /* sightings, after which the ranks follow only one event in SAMPLING */
     SAMPLING = 8,
     YARDSTICK_IDLE = 10000, /* events without a yardstick before another quantity takes its place */
@@ -49,6 +48,7 @@ KERNEL void read_quantity(const Events *model, double x, Found *found, Entry *en
     found->is_tied = place.is_tied;
     found->swing = swing_of(quantity, x);
     entry->is.quantity.score = (int16_t)score;
+    if (!(entry->tag & IS_FAMILIAR)) return;
     entry->signal[0][SCORE] = (int8_t)(score / SCORE_DIVISOR);
     entry->signal[0][SWING] = (int8_t)(found->swing * SWING_UNIT);
     entry->signal[0][FOLD] = (int8_t)((abs(score) - FOLD_MIDDLE) / FOLD_DIVISOR);
@@ -68,7 +68,7 @@ KERNEL void describe_value(const Events *model, const Cell *home, const Entry *c
 
 /* Fills a zeroed note's entries, but for the signals that belong to classes. */
 KERNEL void fields_read(const Events *model, Found *found, const Fields *fields, Note *note, const Entry **yardstick) {
-    int familiar = 0;
+    int room = note->heads ? MOST_FAMILIAR : 0;
     for (int i = 0; i < YARDSTICKS; i++) yardstick[i] = NULL;
     EACH_ENTRY(entry, j, note) {
         const Field *field = &fields->field[j];
@@ -77,7 +77,7 @@ KERNEL void fields_read(const Events *model, Found *found, const Fields *fields,
         const int is_quantity = name ? name->is_quantity != 0 : !field->is_category;
         found[j] = (Found){.name = name};
         if ((name && name->hash != field->name) || (is_quantity && !(fabs(field->number) <= DBL_MAX))) continue;
-        const int is_familiar = name && name->slot.uses >= FAMILIAR_AFTER && familiar++ < MOST_FAMILIAR;
+        const int is_familiar = name && name->slot.uses >= FAMILIAR_AFTER && room-- > 0;
         const uint32_t tag = entry->tag = bare_tag | is_quantity * IS_QUANTITY | is_familiar * IS_FAMILIAR;
         if (is_quantity) {
             read_quantity(model, field->number, &found[j], entry);
@@ -128,12 +128,7 @@ KERNEL void follow_quantity(Events *model, const Name *name, const Found *found,
     if (name->slot.uses < RANKED_AFTER && name->slot.uses <= model->head.events / 2) return;
     Quantity *quantity = still_or_new(model, QUANTITIES, found->quantity, name_key(tag));
     if (!quantity) return;
-    if (!quantity->slot.uses) {
-        quantity->bend_prior = prior_of(BEND_VARIANCE);
-        quantity->swing_prior = prior_of(SWING_VARIANCE);
-    } else if (quantity->spread > 0) {
-        swing_follow(quantity, x, found->swing, found->is_tied);
-    }
+    if (quantity->spread > 0) swing_follow(quantity, x, found->swing, found->is_tied);
     slot_use(&quantity->slot, clock_of(model));
     if (!is_sampled && quantity->seen >= SAMPLED_AFTER) return;
     ranks_follow(quantity, x);
@@ -170,10 +165,7 @@ KERNEL void fields_follow(Events *model, const Found *found, const Fields *field
 /* Finds again, when a label comes, the records that hold the priors of a note's fields. */
 KERNEL void fields_recall(const Events *model, Found *found, const Note *note) {
     EACH_ENTRY(entry, j, note) {
-        const uint64_t key = name_key(entry->tag);
-        const int has_curve = (entry->tag & TAG_FLAGS) == (IS_QUANTITY | IS_FAMILIAR);
-        found[j].name = table_find(&model->table[NAMES], key);
-        found[j].quantity = has_curve ? table_find(&model->table[QUANTITIES], key) : NULL;
+        found[j].name = table_find(&model->table[NAMES], name_key(entry->tag));
         found[j].home = NULL;
     }
 }

@@ -45,7 +45,7 @@ KERNEL void offer(Events *model, Scratch *scratch, int classes, const Note *note
 }
 
 KERNEL void replay(Events *model, Scratch *scratch, int classes) {
-    const Memory *memory = model->memories.kept[pick(&model->memories, draw(model->head.lessons, DRAW_RECALLED))];
+    const Memory *memory = *pick(&model->memories, model->head.lessons, DRAW_RECALLED);
     Lesson lesson = {0, 0, memory->weight};
     while (lesson.k < classes && model->class[lesson.k].serial != memory->serial) lesson.k++;
     if (lesson.k < classes)
@@ -57,19 +57,21 @@ static void teach(Events *model, Scratch *scratch, int classes, const Note *note
     Head *head = &model->head;
     const uint32_t serial = model->class[lesson.k].serial;
     const float doubt = 1 - chance_on_arrival(note, serial);
+    memories_prefetch(&model->memories, head->lessons + 1, 0);
     start_tallies(model, scratch->tally, classes);
     fields_recall(model, scratch->found, note);
     linear_learn(model, scratch, note, classes, lesson);
+    memories_prefetch(&model->memories, head->lessons + 1, 1);
     rates_learn(model, scratch->tally, classes, lesson);
-    if (final_weight > 0 && note->count) mixer_learn(&head->mixer, note, serial, final_weight);
+    if (final_weight > 0 && note->count && note->heads) mixer_learn(&head->mixer, note, serial, final_weight);
     head->usual_surprise = FLUSH(head->usual_surprise + (lesson.weight * doubt - head->usual_surprise) / SURPRISE_WINDOW);
     if (++head->lessons <= NET_WAKES) return;
 
     offer(model, scratch, classes, note, lesson, lesson.weight * doubt, FRESH_EFFORT, DRAW_FRESH);
     head->practice = float_min(head->practice + 1, MOST_PRACTICE);
     if (!(final_weight > 0)) return;
-    memories_add(&model->memories, (Memory){serial, final_weight, final_weight * doubt, 0}, note, head->lessons);
     if (model->memories.count) replay(model, scratch, classes);
+    memories_add(&model->memories, (Memory){serial, final_weight, final_weight * doubt, 0}, note, head->lessons);
 }
 
 /* The steps that are compiled once for each instruction set. */

@@ -96,15 +96,17 @@ KERNEL void add_quantity(const Events *model, Events *grown, Sum *sum, const Ent
             add_term(sum, weight_in(reach(model, grown, CELLS, cell_key(entry, SLOPE, serial))), &found->name->prior, score, j);
         return;
     }
-    if (grown && curve->slot.uses == 1)
+    if (grown && curve->slot.uses == 1) {
         curve->slope = *weight_in(table_find(&model->table[CELLS], cell_key(entry, SLOPE, serial)));
+        curve->swing_prior = prior_of(SWING_VARIANCE), curve->bend_prior = prior_of(BEND_VARIANCE);
+    }
     /* The score is shared between the two nearest of evenly spaced bends. */
     const float along = between((score + MOST_SCORE) * ((BENDS - 1) / (2.0f * MOST_SCORE)), 0, BENDS - 1.001f);
     const int i = (int)along;
-    add_term(sum, &curve->bend[i], &found->quantity->bend_prior, 1 - (along - (float)i), j);
-    add_term(sum, &curve->bend[i + 1], &found->quantity->bend_prior, along - (float)i, j);
+    add_term(sum, &curve->bend[i], &curve->bend_prior, 1 - (along - (float)i), j);
+    add_term(sum, &curve->bend[i + 1], &curve->bend_prior, along - (float)i, j);
     add_term(sum, &curve->slope, &found->name->prior, score, j);
-    add_term(sum, &curve->swing, &found->quantity->swing_prior, entry->signal[0][SWING] * (1.0f / SWING_UNIT), j);
+    add_term(sum, &curve->swing, &curve->swing_prior, entry->signal[0][SWING] * (1.0f / SWING_UNIT), j);
 }
 
 /* What the network is told of a category value and a class. */
@@ -125,7 +127,7 @@ KERNEL void linear_sum(const Events *model, Events *grown, Scratch *scratch, con
     Tally *tally = &scratch->tally[k];
     const uint32_t serial = model->class[k].serial;
     Sum sum = {.term = terms, .age = model->head.age, .is_listed = is_listed};
-    int curves = 0;
+    int room = note->heads ? MOST_FAMILIAR : 0;
     /* A rare class's residuals are small, but say no less. */
     const float gain = 1 / (RESIDUAL_UNIT * sqrtf(sqrtf(4 * tally->rate * (1 - tally->rate) + 1e-3f)));
     add_term(&sum, weight_in(reach(model, grown, CELLS, class_key(0, serial))), &model->head.bias_prior, 1, NO_FIELD);
@@ -133,7 +135,7 @@ KERNEL void linear_sum(const Events *model, Events *grown, Scratch *scratch, con
         const Found *found = &scratch->found[j];
         if (!found->name || !entry->tag) continue;
         if (entry->tag & IS_QUANTITY) {
-            const int is_familiar = entry->tag & IS_FAMILIAR && found->quantity && curves++ < MOST_FAMILIAR;
+            const int is_familiar = entry->tag & IS_FAMILIAR && room-- > 0;
             add_quantity(model, grown, &sum, entry, found, serial, j, is_familiar);
             continue;
         }

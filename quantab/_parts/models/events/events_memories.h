@@ -6,20 +6,29 @@
 
 #include "events_state.h"
 
+#ifdef __GNUC__
+#define PREFETCH __builtin_prefetch
+#else
+#define PREFETCH (void)
+#endif
+
 KERNEL int64_t memory_bytes(int64_t note_size) { return heap_bytes(sizeof(Memory) + note_size); }
 
-KERNEL uint32_t pick(const Memories *memories, uint32_t chance) {
-    return (uint32_t)((uint64_t)chance * memories->count >> 32);
+KERNEL Memory **pick(const Memories *memories, uint64_t counter, uint32_t purpose) {
+    return &memories->kept[(uint64_t)draw(counter, purpose) * memories->count >> 32];
+}
+
+/* The memories that a lesson will recall and forget are seldom in the cache: fetch their addresses, and later them. */
+KERNEL void memories_prefetch(const Memories *memories, uint64_t counter, int are_addresses_here) {
+    for (int purpose = DRAW_FORGOTTEN; memories->count && purpose <= DRAW_RECALLED; purpose++) {
+        Memory **place = pick(memories, counter, purpose);
+        if (are_addresses_here) PREFETCH(*place), PREFETCH((char *)*place + sizeof(Memory));
+        else PREFETCH(place);
+    }
 }
 
 KERNEL int memories_fit(const Memories *memories, int64_t note_size) {
     return memories->count < MOST_MEMORIES && memories->bytes + memory_bytes(note_size) <= memories->most_bytes;
-}
-
-static inline void memories_forget(Memories *memories, uint32_t index) {
-    memories->bytes -= memory_bytes(memory_note(memories->kept[index])->size);
-    free(memories->kept[index]);
-    memories->kept[index] = memories->kept[--memories->count];
 }
 
 /* Appends a copy of a note that fits, which may be unaligned. 0 means no memory. */
@@ -40,7 +49,16 @@ static inline int memories_append(Memories *memories, Memory label, const void *
 }
 
 static inline void memories_add(Memories *memories, Memory label, const Note *note, uint64_t counter) {
-    if (memories->count && !memories_fit(memories, note->size))
-        memories_forget(memories, pick(memories, draw(counter, DRAW_FORGOTTEN)));
+    if (memories->count && !memories_fit(memories, note->size)) {
+        Memory **place = pick(memories, counter, DRAW_FORGOTTEN), *old = *place;
+        if (memory_note(old)->size == note->size) {
+            *old = label;
+            memcpy(memory_note(old), note, note->size);
+            return;
+        }
+        memories->bytes -= memory_bytes(memory_note(old)->size);
+        free(old);
+        *place = memories->kept[--memories->count];
+    }
     if (memories_fit(memories, note->size)) memories_append(memories, label, note, note->size);
 }

@@ -73,7 +73,7 @@ KERNEL void net_gather(const Events *model, Events *grown, Layer *layer, const N
     layer->rows = 0;
     add_row(layer, reach(model, grown, ROWS, 0), NO_FIELD);
     EACH_ENTRY(entry, j, note) {
-        if (!(entry->tag & IS_FAMILIAR) || fields == MOST_FAMILIAR) continue;
+        if (!(entry->tag & IS_FAMILIAR) || !heads || fields == MOST_FAMILIAR) continue;
         const uint64_t key = value_key(entry->tag, 0);
         fields++;
         group = add_group(model, grown, group, key, entry->signal[0], j);

@@ -29,7 +29,7 @@ enum { SIGNAL_UNIT = 32, SWING_UNIT = 14, SCORE_UNIT = 4096, ODDS_UNIT = 1024, S
 typedef struct {
     int64_t size;
     int32_t count;
-    int16_t heads;
+    int16_t heads;     /* with none, the entries have no signals either */
     int16_t is_plural; /* if not, the one verdict is that of the second class against the first */
 } Note;
 
@@ -55,7 +55,7 @@ enum { NOVELTY, BURST, UNUSUAL };                  /* a category's first group; 
 enum { SCORE, SWING, FOLD, TAIL };                 /* a quantity's only group */
 enum { SLOW_WEIGHT, FAST_WEIGHT, LATEST, LATELY }; /* a category's group for one class */
 
-KERNEL int64_t entry_bytes(int heads) { return sizeof(Entry) + SIGNALS * (1 + heads); }
+KERNEL int64_t entry_bytes(int heads) { return sizeof(Entry) + (heads ? SIGNALS * (1 + heads) : 0); }
 
 KERNEL int64_t note_bytes(int heads, int64_t count) {
     return (int64_t)(sizeof(Note) + heads * sizeof(Verdict) + count * entry_bytes(heads) + 7) & ~(int64_t)7;
@@ -68,7 +68,7 @@ KERNEL Entry *note_entry(const Note *note, int j) {
 }
 
 KERNEL int header_is_sound(const Note *note, int64_t size) {
-    return note->size == size && note->count >= 0 && note->count <= EVENTS_MOST_FIELDS && note->heads >= 1 &&
+    return note->size == size && note->count >= 0 && note->count <= EVENTS_MOST_FIELDS && note->heads >= 0 &&
            note->heads <= (note->is_plural ? MOST_HEADS : 1) && size == note_bytes(note->heads, note->count);
 }
 

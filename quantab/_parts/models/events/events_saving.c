@@ -21,9 +21,9 @@ SAVED_SIZE(Contents, 56);
 SAVED_SIZE(Head, 352);
 SAVED_SIZE(Class, 8);
 SAVED_SIZE(Name, 72);
-SAVED_SIZE(Quantity, 368);
+SAVED_SIZE(Quantity, 304);
 SAVED_SIZE(Cell, 72);
-SAVED_SIZE(Curve, 640);
+SAVED_SIZE(Curve, 704);
 SAVED_SIZE(Block, 552);
 SAVED_SIZE(Row, 160);
 SAVED_SIZE(Memory, 16);
@@ -100,13 +100,13 @@ static int record_is_sound(int table, const void *record) {
     case QUANTITIES:
         return ranks->knots >= 0 && ranks->knots <= KNOTS && ranks->seen >= 0 && are_finite(ranks->knot, KNOTS) &&
                within(ranks->below, KNOTS, 0, 1) && within(ranks->through, KNOTS, 0, 1) &&
-               fabs(ranks->level) <= DBL_MAX / 2 && ranks->spread >= 0 && ranks->spread <= DBL_MAX &&
-               prior_is_sound(&ranks->bend_prior) && prior_is_sound(&ranks->swing_prior);
+               fabs(ranks->level) <= DBL_MAX / 2 && ranks->spread >= 0 && ranks->spread <= DBL_MAX;
     case CELLS:
         return weights_are_sound(&((const Cell *)record)->weight, 1);
     case CURVES:
         return weights_are_sound(curve->bend, BENDS) && weights_are_sound(&curve->slope, 1) &&
-               weights_are_sound(&curve->swing, 1);
+               weights_are_sound(&curve->swing, 1) && prior_is_sound(&curve->swing_prior) &&
+               prior_is_sound(&curve->bend_prior);
     case BLOCKS:
         return inputs_are_sound(block->weight, block->energy, SIGNALS);
     default:

@@ -13,7 +13,8 @@ enum {
     BENDS = 15,         /* weights along a quantity's score */
     HIDDEN = 16,        /* the network's units */
     YARDSTICKS = 2,     /* quantities whose usual size each category value keeps */
-    MOST_FAMILIAR = 256 /* fields of one event that get curves and reach the network */
+    FAMILIAR_AFTER = 24, /* sightings of a name, before it gets curves and reaches the network */
+    MOST_FAMILIAR = 256 /* such fields in one event */
 };
 
 /* The evidence about one weight of the linear model, without its prior: a normal likelihood for each pace. */
@@ -41,7 +42,6 @@ typedef struct {
     float below[KNOTS], through[KNOTS]; /* the fading shares of values under each knot, and under or at it */
     double level, spread;               /* of its latest values; both are halved, so that no difference overflows */
     int32_t knots, seen;
-    Prior bend_prior, swing_prior;
 } Quantity;
 
 /* One weight for one class. A category value's cell for the serial HOME also keeps what needs no labels. */
@@ -58,6 +58,7 @@ typedef struct {
 typedef struct {
     Slot slot;
     Weight slope, swing, bend[BENDS];
+    Prior swing_prior, bend_prior;
     uint32_t unused;
 } Curve;
 
@@ -159,6 +160,11 @@ KERNEL int at_least_two(int classes) { return classes > 2 ? classes : 2; }
 
 KERNEL int heads_of(const Events *model, int classes) {
     return !is_plural(model, classes) ? 1 : classes < MOST_HEADS ? at_least_two(classes) : MOST_HEADS;
+}
+
+/* A model too young for any field to be familiar writes brief notes. */
+KERNEL int verdicts_of(const Events *model, int classes) {
+    return model->head.events < FAMILIAR_AFTER ? 0 : heads_of(model, classes);
 }
 
 KERNEL uint32_t tag_of(uint64_t name) {
