@@ -56,7 +56,8 @@ static void judge(const Events *model, Scratch *scratch, int classes, const Fiel
     for (int i = 0; i < heads; i++) {
         Verdict *verdict = &note_verdicts(note)[i];
         for (int e = 0; e < EXPERTS; e++) verdict->odds[e] = fixed16(ODDS_UNIT * tally[head[i]].odds[e]);
-        verdict->chance = (int32_t)(SHARE_UNIT * tally[head[i]].mixed);
+        verdict->chance = (int16_t)(SHARE_UNIT * tally[head[i]].mixed);
+        verdict->experience = experience_of(model);
     }
 }
 

@@ -8,7 +8,8 @@
 #include "events_memories.h"
 
 static const float RATE_FADE = 2e-5f;
-static const float FRESH_EFFORT = 0.3f;
+static const float LINEAR_DULL = 0.4f;
+static const float FRESH_EFFORT = 0.2f;
 static const float REPLAY_EFFORT = 0.3f;
 static const float YOUTH = 2000;
 static const float YOUNG_EFFORT = 3;
@@ -25,6 +26,12 @@ KERNEL float chance_on_arrival(const Note *note, uint32_t serial) {
         else if (!note->is_plural && serial == 0) chance = 1 - said;
     }
     return chance;
+}
+
+/* What the experts said when they knew far less says little about them now. */
+KERNEL float relevance(const Events *model, const Note *note) {
+    const float share = float_min((note_verdicts(note)->experience + 1.0f) / (experience_of(model) + 1.0f), 1);
+    return share * share;
 }
 
 KERNEL void rates_learn(Events *model, const Tally *tally, int classes, Lesson lesson) {
@@ -59,11 +66,15 @@ static void teach(Events *model, Scratch *scratch, int classes, const Note *note
     const float doubt = 1 - chance_on_arrival(note, serial);
     memories_prefetch(&model->memories, head->lessons + 1, 0);
     start_tallies(model, scratch->tally, classes);
-    fields_recall(model, scratch->found, note);
-    linear_learn(model, scratch, note, classes, lesson);
+    const float chance = float_min(LINEAR_DULL + lesson.weight * doubt / (head->usual_surprise + 1e-4f), 1);
+    if (happens(chance, head->lessons, DRAW_LINEAR)) {
+        fields_recall(model, scratch->found, note);
+        linear_learn(model, scratch, note, classes, (Lesson){lesson.k, lesson.is_presumed, lesson.weight / chance});
+    }
     memories_prefetch(&model->memories, head->lessons + 1, 1);
     rates_learn(model, scratch->tally, classes, lesson);
-    if (final_weight > 0 && note->count && note->heads) mixer_learn(&head->mixer, note, serial, final_weight);
+    if (final_weight > 0 && note->count && note->heads)
+        mixer_learn(&head->mixer, note, serial, final_weight * relevance(model, note));
     head->usual_surprise = FLUSH(head->usual_surprise + (lesson.weight * doubt - head->usual_surprise) / SURPRISE_WINDOW);
     if (++head->lessons <= NET_WAKES) return;
 

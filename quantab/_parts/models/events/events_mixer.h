@@ -9,6 +9,8 @@
 static const float FIRST_NET_WEIGHT = 0.4f;
 static const float MIXER_VARIANCE = 0.01f;
 static const float MIXER_DRIFT = 3e-8f;
+static const float LEAST_TRUST = -0.1f;
+static const float MOST_TRUST = 1.1f;
 static const float RATES_LEEWAY = 0.2f;
 static const float FORGIVEN_LAG = 10;    /* in log loss, summed over labels */
 static const float LAG_ALLOWANCE = 0.1f; /* for each label */
@@ -66,6 +68,13 @@ KERNEL void lag_learn(Mixer *mixer, const Tally *tally, int classes, Lesson less
     mixer->lag = between(mixer->lag + float_min(lesson.weight, 1) * (lost - LAG_ALLOWANCE), 0, MOST_LAG);
 }
 
+/* Weights that play experts off against each other fit the past a little better, and fail badly after it. */
+KERNEL void keep_modest(float *weight) {
+    float total = 0;
+    for (int e = 0; e < RATES; e++) total += weight[e] = float_max(weight[e], LEAST_TRUST);
+    for (int e = 0; total > MOST_TRUST && e < RATES; e++) weight[e] *= MOST_TRUST / total;
+}
+
 /* Learns from the choice among the note's classes, if the label is one of them. */
 static void mixer_learn(Mixer *mixer, const Note *note, uint32_t label, float weight) {
     Tally tally[MOST_HEADS];
@@ -99,4 +108,5 @@ static void mixer_learn(Mixer *mixer, const Note *note, uint32_t label, float we
             AT(mixer->covariance[e], f) = clipped(covariance + (drift - rate * (gain[e] * AT(gain, f))), most);
         }
     }
+    keep_modest(mixer->weight);
 }

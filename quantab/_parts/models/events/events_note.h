@@ -36,7 +36,8 @@ typedef struct {
 typedef struct {
     uint32_t serial;
     int16_t odds[EXPERTS]; /* logarithms */
-    int32_t chance;        /* the probability that was answered */
+    int16_t chance;        /* the probability that was answered */
+    uint16_t experience;   /* the lessons that the model had had, up to a limit */
 } Verdict;
 
 typedef struct {

@@ -167,6 +167,10 @@ KERNEL int verdicts_of(const Events *model, int classes) {
     return model->head.events < FAMILIAR_AFTER ? 0 : heads_of(model, classes);
 }
 
+KERNEL uint16_t experience_of(const Events *model) {
+    return (uint16_t)(model->head.lessons < UINT16_MAX ? model->head.lessons : UINT16_MAX);
+}
+
 KERNEL uint32_t tag_of(uint64_t name) {
     const uint32_t tag = (uint32_t)(name >> 32) & ~(uint32_t)TAG_FLAGS;
     return tag ? tag : TAG_FLAGS + 1;
@@ -176,7 +180,7 @@ KERNEL uint64_t name_key(uint32_t tag) { return tag >> 2; }
 KERNEL uint64_t value_key(uint32_t tag, uint32_t value) { return (uint64_t)(tag & ~(uint32_t)IS_FAMILIAR) << 32 | value; }
 KERNEL uint64_t class_key(uint64_t key, uint32_t serial) { return key ^ (serial + (uint64_t)1) * 0xd6e8feb86659fd93u; }
 
-enum { DRAW_SAMPLED, DRAW_PRIORS, DRAW_FRESH, DRAW_FORGOTTEN, DRAW_RECALLED, DRAW_REPLAYED, DRAW_AVERAGED };
+enum { DRAW_SAMPLED, DRAW_PRIORS, DRAW_FRESH, DRAW_FORGOTTEN, DRAW_RECALLED, DRAW_REPLAYED, DRAW_AVERAGED, DRAW_LINEAR };
 
 /* The model's only source of chance: a hash of a counter. */
 KERNEL uint32_t draw(uint64_t counter, uint32_t purpose) {
