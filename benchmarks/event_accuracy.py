@@ -5,6 +5,7 @@ Name peers (vowpal_wabbit, river, lightgbm) as arguments to run them again besid
 
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,10 @@ def from_reports_alone(streams: list[Events]) -> None:
     for stream in streams:
         if stream.reported is None:
             continue
-        ttl, model = (stream.label_times - stream.times).max(), quantab.EventClassifier(categories=stream.categories)
+        # Only the bookings' labels vary in delay. A report after the ttl counts for neither method, nor in the truth.
+        ttl = np.quantile(stream.label_times - stream.times, 0.95)
+        stream = replace(stream, y=(stream.reported - stream.times <= ttl).astype(int))
+        model = quantab.EventClassifier(categories=stream.categories)
         live = quantab.Stream(model, classes=[0, 1], default_label=0, ttl=ttl, capacity=len(stream.y))
         table = replayed(stream, live, np.where(stream.y, 1, np.nan), label_times=stream.reported)
         at_once, holding = measures(stream, table)[0], measures(stream, replayed(stream, delay=ttl))[0]

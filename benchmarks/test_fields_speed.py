@@ -93,7 +93,13 @@ count, model = 1, quantab.EventClassifier()
 for i in range(2_000_000):
     model.update({"id": f"id {i}", "session": f"s{i}", f"name {i}": i, "amount": i % 97}, i % 3)
 """,
-    "a key with ten remembered events of twenty fields": """
+    "a key with ten remembered events of twenty fields, with three values in each category": """
+count, fleet = 10_000, quantab.Fleet(quantab.EventClassifier())
+for i in range(10 * count):
+    fleet.classify(i % count, i, {f"f{j}": f"v{(i + j) % 3}" if j % 2 else i * j % 101 for j in range(20)})
+    fleet.label(i, i // count % 2)
+""",
+    "the same with up to seven": """
 count, fleet = 10_000, quantab.Fleet(quantab.EventClassifier())
 for i in range(10 * count):
     fleet.classify(i % count, i, {f"f{j}": f"v{i * j % 7}" if j % 2 else i * j % 101 for j in range(20)})

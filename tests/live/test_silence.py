@@ -126,14 +126,17 @@ def test_each_key_of_a_fleet_learns_from_silence_as_its_own_stream_would():
 
 @pytest.mark.parametrize("silent", [False, True])
 def test_one_negative_in_ten_at_weight_ten_keeps_the_true_rate(silent):
+    """The model follows the recent rate, so one instant of it is a noisy measure: it is asked all along the way."""
     X, y, reported = payments(150_000, 0.02)
     kept = (y == 1) | (np.arange(len(y)) % 10 == 0)
-    model, times = EventClassifier(), np.flatnonzero(kept)
-    subject, delays = Stream(model, default_label=0, ttl=TTL) if silent else model, {"delay": 100}
-    if silent:
-        delays = {"label_times": reported[kept]}
-    evaluate(subject, X[kept], y[kept], times=times, weights=np.where(y[kept], 1, 10), **delays)
-    assert np.mean([model.probabilities(x)[1] for x in X[:20_000]]) == pytest.approx(y[:20_000].mean(), rel=0.15)
+    stream = Stream(EventClassifier(), classes=[0, 1], **{"default_label": 0, "ttl": TTL} if silent else {})
+    timing = {"label_times": reported[kept]} if silent else {"delay": 100}
+    weights = np.where(y[kept], 1, 10)
+    report = evaluate(
+        stream, X[kept], y[kept], times=np.flatnonzero(kept), weights=weights, probabilities=True, **timing
+    )
+    for part in np.array_split(np.arange(2000, kept.sum()), 3):
+        assert np.average(report.probabilities[part, 1], weights=weights[part]) == pytest.approx(0.02, rel=0.15)
 
 
 def test_the_default_class_cannot_be_locked_out():

@@ -1,28 +1,13 @@
 /* The kernels once more, for AVX2. Only this file may hold its instructions. */
 
-#include <stddef.h>
+#include "base/avx2.h"
 
-#if defined(__x86_64__) && defined(__GNUC__)
-
-#include <immintrin.h>
-#include <math.h>
-#include <string.h>
-
-#ifdef __clang__
-#pragma clang attribute push(__attribute__((target("avx2"))), apply_to = function)
-#else
-#pragma GCC push_options
-#pragma GCC target("avx2")
-#endif
+#ifdef HAS_AVX2
 
 #define WIDTH 8
+BEGIN_AVX2
 #include "kernels.h"
-
-#ifdef __clang__
-#pragma clang attribute pop
-#else
-#pragma GCC pop_options
-#endif
+END_AVX2
 
 const AutoKernels *avx2_kernels(void) {
     static const AutoKernels kernels = {"avx2", kernel_score, kernel_follow, kernel_learn, kernel_learn_guess};

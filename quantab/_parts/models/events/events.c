@@ -86,7 +86,8 @@ void events_learn(Events *model, void *scratch, int classes, const void *note, i
  * give each class its true weight, and the odds need no correction. */
 void events_presume(Events *model, void *scratch, int classes, const void *note, int silent, double weight) {
     if (!(weight > 0)) return;
-    steps->teach(model, scratch, at_least_two(classes), note, (Lesson){silent, 1, count_event(&model->head, weight)}, 0);
+    steps->teach(model, scratch, at_least_two(classes), note, (Lesson){silent, 1, count_event(&model->head, weight)},
+                 0);
 }
 
 void events_report(Events *model, void *scratch, int classes, const void *note, int k, int silent, double weight) {

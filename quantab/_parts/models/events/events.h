@@ -25,7 +25,6 @@ void events_use_avx2(int yes);
 Events *events_new(int64_t max_bytes);
 Events *events_copy(const Events *);
 void events_free(Events *);
-int64_t events_bytes(const Events *);
 
 /* Makes room for so many classes, and changes no answer and no saved byte. 0 means no memory. */
 int events_reserve(Events *, int classes);
@@ -51,12 +50,11 @@ void events_settle(Events *, void *scratch, int classes, const void *note, int k
 /* shares[k * count + j] is the part of field j in the log odds of class k. */
 void events_explain(const Events *, void *scratch, int classes, const Fields *, double *shares);
 
-/* Later classes move down. `classes` is the number before the drop. */
+/* Later classes move down. `classes` is the number before the drop. Notes stay as they are. */
 void events_drop_class(Events *, int classes, int k);
-void events_note_drop_class(void *note, int k);
 
 int64_t events_saved_bytes(const Events *, int classes);
 void events_save(const Events *, int classes, char *out);
 /* NULL if the bytes are unsound or memory ran out, and `out_of_memory` says which. */
 Events *events_load(const char *data, int64_t size, int classes, int64_t max_bytes, int *out_of_memory);
-int events_note_is_sound(const void *note, int64_t size, int classes);
+int events_note_is_sound(const void *note, int64_t size);

@@ -51,7 +51,8 @@ static void judge(const Events *model, Scratch *scratch, int classes, const Fiel
     net_score(model, scratch, note, classes);
     float trust[EXPERTS];
     mixer_trust(&model->head.mixer, trust);
-    for (int k = 0; k < classes; k++) tally[k].mixed = fields->count ? mixed_odds(trust, tally[k].odds) : tally[k].odds[RATES];
+    for (int k = 0; k < classes; k++)
+        tally[k].mixed = fields->count ? mixed_odds(trust, tally[k].odds) : tally[k].odds[RATES];
     softmax(tally, classes);
     for (int i = 0; i < heads; i++) {
         Verdict *verdict = &note_verdicts(note)[i];

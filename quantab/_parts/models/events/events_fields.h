@@ -9,8 +9,8 @@
 #include "events_ranks.h"
 
 enum {
-    RANKED_AFTER = 8,       /* sightings of a rare quantity; until then only its presence counts */
-    SAMPLED_AFTER = 256,    /* sightings, after which the ranks follow only one event in SAMPLING */
+    RANKED_AFTER = 8,    /* sightings of a rare quantity; until then only its presence counts */
+    SAMPLED_AFTER = 256, /* sightings, after which the ranks follow only one event in SAMPLING */
     SAMPLING = 8,
     YARDSTICK_IDLE = 10000, /* events without a yardstick before another quantity takes its place */
     GAP_UNIT = 512,         /* one doubling of a gap */
@@ -124,7 +124,8 @@ KERNEL void follow_yardsticks(Head *head, uint32_t tag, uint32_t now) {
     if (seat >= 0) head->yardstick[seat] = tag, head->yardstick_seen[seat] = now;
 }
 
-KERNEL void follow_quantity(Events *model, const Name *name, const Found *found, uint32_t tag, double x, int is_sampled) {
+KERNEL void follow_quantity(Events *model, const Name *name, const Found *found, uint32_t tag, double x,
+                            int is_sampled) {
     if (name->slot.uses < RANKED_AFTER && name->slot.uses <= model->head.events / 2) return;
     Quantity *quantity = still_or_new(model, QUANTITIES, found->quantity, name_key(tag));
     if (!quantity) return;

@@ -1,20 +1,20 @@
 /* Learning a note's label.
  *
- * The linear model and the rates take every lesson. The network costs more, so it takes a sample of the fresh lessons
- * and of the remembered ones, chosen by how surprising each was and weighted to make up for the rest. */
+ * The rates take every lesson. The linear model skips some that held no surprise. The network costs more, so it takes a
+ * smaller sample of the fresh lessons, and of the remembered ones. Each is weighted to make up for what was skipped. */
 #pragma once
 
 #include "events_answering.h"
+#include "events_linear_learning.h"
 #include "events_memories.h"
 
 static const float RATE_FADE = 2e-5f;
-static const float LINEAR_DULL = 0.4f;
-static const float FRESH_EFFORT = 0.2f;
-static const float REPLAY_EFFORT = 0.3f;
-static const float YOUTH = 2000;
-static const float YOUNG_EFFORT = 3;
-static const float DULL = 0.2f;
 static const float SURPRISE_WINDOW = 256;
+static const float LINEAR_DULL = 0.4f; /* the linear model's chance to take a lesson of no surprise */
+
+/* The network's mean chances to take a lesson, and what is left of them where there is no surprise. */
+static const float FRESH_EFFORT = 0.2f, REPLAY_EFFORT = 0.3f, DULL = 0.2f;
+static const float YOUNG_EFFORT = 3, YOUTH = 2000; /* it tries so much harder for about so many lessons */
 
 /* The probability that was answered for a class, or 0 if the note does not say. */
 KERNEL float chance_on_arrival(const Note *note, uint32_t serial) {
@@ -75,7 +75,8 @@ static void teach(Events *model, Scratch *scratch, int classes, const Note *note
     rates_learn(model, scratch->tally, classes, lesson);
     if (final_weight > 0 && note->count && note->heads)
         mixer_learn(&head->mixer, note, serial, final_weight * relevance(model, note));
-    head->usual_surprise = FLUSH(head->usual_surprise + (lesson.weight * doubt - head->usual_surprise) / SURPRISE_WINDOW);
+    head->usual_surprise =
+        FLUSH(head->usual_surprise + (lesson.weight * doubt - head->usual_surprise) / SURPRISE_WINDOW);
     if (++head->lessons <= NET_WAKES) return;
 
     offer(model, scratch, classes, note, lesson, lesson.weight * doubt, FRESH_EFFORT, DRAW_FRESH);

@@ -2,7 +2,8 @@
 
 #include "events_memories.h"
 
-/* Each table's records, and its percentage of the memory. Small records share a page, to save the allocator's headers. */
+/* Each table's records, and its percentage of the memory. Small records share a page, to save the allocator's headers.
+ */
 static const struct {
     int size, page_bits, percent;
 } PLAN[TABLES] = {
@@ -64,12 +65,6 @@ Events *events_copy(const Events *model) {
     return NULL;
 }
 
-int64_t events_bytes(const Events *model) {
-    int64_t bytes = heap_bytes(sizeof *model) + heap_bytes(model->class_room * sizeof(Class));
-    for (int t = 0; t < TABLES; t++) bytes += events_table_bytes(&model->table[t]);
-    return bytes + model->memories.bytes + heap_bytes(model->memories.room * sizeof(Memory *));
-}
-
 /* There is always a class beyond those in use, which holds the next serial. */
 int events_reserve(Events *model, int classes) {
     if (classes < model->class_room) return 1;
@@ -91,6 +86,3 @@ void events_drop_class(Events *model, int classes, int k) {
     model->head.has_dropped = 1;
     if (classes == 1) model->head.lessons = 0;
 }
-
-/* A note names its classes by serials, which a drop leaves as they are. */
-void events_note_drop_class(void *note, int k) { (void)note, (void)k; }

@@ -8,11 +8,10 @@
 #include "events_ranks.h"
 #include "events_scratch.h"
 
-static const float DRIFT0 = 1e-8f;
-static const float DRIFT1 = 1e-6f;
-static const float DRIFT2 = 2e-5f;
-static const float DRIFT3 = 4e-4f;
+/* The variance that a weight gains with each label, at each pace. */
+static const float DRIFT[PACES] = {1e-8f, 1e-6f, 2e-5f, 4e-4f};
 
+/* The priors' first variances. */
 static const float BIAS_VARIANCE = 1;
 static const float VALUE_VARIANCE = 0.2f;
 static const float PRESENCE_VARIANCE = 0.2f;
@@ -20,21 +19,11 @@ static const float SLOPE_VARIANCE = 0.1f;
 static const float BEND_VARIANCE = 0.03f;
 static const float SWING_VARIANCE = 0.003f;
 
-static const float PRIOR_RATE = 0.5f;
-static const float PRIOR_CALM = 0.02f;
-static const float PRIOR_FADE = 1e-4f;
-static const float DOUBT = 0.39f;
-static const float MOST_STEP = 4;
-static const float LEAST_ABSENCE = 0.02f;
-static const float LEAST_CHANCE = 0.02f;
-static const float LATEST_RATE = 0.3f;
-static const float LATELY_RATE = 0.05f;
-static const float WEIGHT_SCALE = 2;
-static const float FAST_SCALE = 1;
-static const float LATEST_SCALE = 3;
-static const float LATELY_SCALE = 5;
-static const float PRIOR_EFFORT = 2;
-static const float NEGLIGIBLE = 0.1f;
+static const float DOUBT = 0.39f;         /* pi / 8, of the probit approximation */
+static const float LEAST_ABSENCE = 0.02f; /* a quantity that is missing less often has no weight for its presence */
+
+/* These bring a value's signals to a like spread. */
+static const float WEIGHT_SCALE = 2, FAST_SCALE = 1, LATEST_SCALE = 3, LATELY_SCALE = 5;
 
 enum { RESIDUAL_UNIT = 16384, SLOPE = 0, PRESENCE = 1 };
 
@@ -50,7 +39,6 @@ typedef struct {
 } Belief;
 
 KERNEL Belief belief_of(const Weight *weight, const Prior *prior, uint32_t age, int l) {
-    const float DRIFT[PACES] = {DRIFT0, DRIFT1, DRIFT2, DRIFT3};
     const Vector precision = AT(weight->precision, l);
     const Vector fading = 1.0f + AT(DRIFT, l) * (float)(int32_t)((age - weight->stamp) & INT32_MAX) * precision;
     const Vector share = 1.0f / (precision + fading * AT(prior->precision, l));
@@ -88,12 +76,14 @@ KERNEL void add_quantity(const Events *model, Events *grown, Sum *sum, const Ent
     const float score = entry->is.quantity.score * (1.0f / SCORE_UNIT);
     if (entry->is.quantity.absence > LEAST_ABSENCE * SHARE_UNIT) {
         const Cell *cell = reach(model, grown, CELLS, cell_key(entry, PRESENCE, serial));
-        add_term(sum, weight_in(cell), &model->head.presence_prior, entry->is.quantity.absence * (1.0f / SHARE_UNIT), j);
+        add_term(sum, weight_in(cell), &model->head.presence_prior, entry->is.quantity.absence * (1.0f / SHARE_UNIT),
+                 j);
     }
     Curve *curve = is_familiar ? reach(model, grown, CURVES, class_key(name_key(entry->tag), serial)) : NULL;
     if (!curve) {
         if (score != 0)
-            add_term(sum, weight_in(reach(model, grown, CELLS, cell_key(entry, SLOPE, serial))), &found->name->prior, score, j);
+            add_term(sum, weight_in(reach(model, grown, CELLS, cell_key(entry, SLOPE, serial))), &found->name->prior,
+                     score, j);
         return;
     }
     if (grown && curve->slot.uses == 1) {
@@ -116,7 +106,9 @@ KERNEL void describe_cell(const Cell *cell, const Prior *prior, uint32_t age, fl
     const float x[SIGNALS] = {mean[0], mean[2], cell->latest, cell->lately};
     const float scale[SIGNALS] = {WEIGHT_SCALE, FAST_SCALE, LATEST_SCALE * gain, LATELY_SCALE * gain};
     int32_t whole[SIGNALS];
-    EACH(i, SIGNALS) INTEGERS_AT(whole, i) = truncated(clipped(AT(x, i) * (AT(scale, i) * (float)SIGNAL_UNIT), everywhere(INT8_MAX)));
+    EACH(i, SIGNALS)
+        INTEGERS_AT(whole, i) =
+            truncated(clipped(AT(x, i) * (AT(scale, i) * (float)SIGNAL_UNIT), everywhere(INT8_MAX)));
     for (int i = 0; i < SIGNALS; i++) signal[i] = (int8_t)whole[i];
 }
 
@@ -165,108 +157,6 @@ static void linear_list(const Events *model, Scratch *scratch, const Note *note,
     linear_sum(model, NULL, scratch, note, k, scratch->term, 1, -1);
 }
 
-static void linear_grow(Events *model, Scratch *scratch, const Note *note, int k, Term *terms) {
-    linear_sum(model, model, scratch, note, k, terms, 1, -1);
-}
-
-KERNEL Cell *cell_of_weight(Weight *weight) { return (Cell *)((char *)weight - offsetof(Cell, weight)); }
-
-/* A step along the gradient of the likelihood by the logarithm of the prior's variance. */
-KERNEL void prior_learn(Prior *prior, Vector gradient, int l) {
-    const Vector energy = FLUSH(AT(prior->energy, l) * (1 - PRIOR_FADE) + gradient * gradient);
-    const Vector step = PRIOR_RATE * gradient / root(energy + PRIOR_CALM);
-    const Vector precision = AT(prior->precision, l) * (1.0f - step * (1.0f - 0.5f * step));
-    AT(prior->energy, l) = energy;
-    AT(prior->precision, l) = smaller(larger(precision, everywhere(LEAST_PRIOR_PRECISION)), everywhere(MOST_PRIOR_PRECISION));
-}
-
-/* One Newton step on the listed terms of class k. With `boost` above 0 the priors learn too, by so many steps. */
-KERNEL void weights_learn(const Tally *tally, const float *gains, const float *curvatures, uint32_t age, float boost) {
-    for (const Term *term = tally->terms, *end = tally->terms_end; term < end; term++) {
-        Weight *weight = term->weight;
-        Prior *prior = term->prior;
-        const float x = term->x;
-        if (weight == &BLANK) continue;
-        EACH(l, PACES) {
-            const Belief belief = belief_of(weight, prior, age, l);
-            const Vector tightness = AT(prior->precision, l), reach = belief.variance * x;
-            const Vector move = reach * AT(gains, l), curvature = AT(curvatures, l);
-            /* The doubt of the other terms is noise to this one. */
-            const Vector noise = 1.0f + curvature * larger(AT(tally->variance, l) - reach * x, everywhere(0));
-            const Vector kept = AT(weight->precision, l) * noise + curvature * (x * x) * belief.fading;
-            const Vector precision = smaller(kept / (noise * belief.fading), everywhere(MOST_PRECISION));
-            AT(weight->precision, l) = precision;
-            AT(weight->pull, l) = FLUSH(clipped(belief.mean + move, everywhere(MOST_ODDS))) * (precision + tightness);
-            if (boost > 0 && term->field != NO_FIELD)
-                prior_learn(prior, clipped(boost * move * belief.mean * tightness, everywhere(MOST_ODDS)), l);
-        }
-        weight->stamp = age;
-    }
-}
-
-KERNEL void residuals_learn(const Note *note, const Tally *tally, float weight, float error) {
-    const float rate = float_min(weight, 1 / LATEST_RATE), target = RESIDUAL_UNIT * error;
-    const Note header = *note;
-    const char *entries = (const char *)note_entry(note, 0);
-    for (const Term *term = tally->terms + 1; term < tally->terms_end; term++) {
-        const Entry *entry = (const Entry *)(entries + term->field * entry_bytes(header.heads));
-        if (entry->tag & IS_QUANTITY || term->weight == &BLANK) continue;
-        Cell *cell = cell_of_weight(term->weight);
-        cell->latest = (int16_t)(cell->latest + LATEST_RATE * rate * (target - cell->latest));
-        cell->lately = (int16_t)(cell->lately + LATELY_RATE * rate * (target - cell->lately));
-    }
-}
-
-KERNEL void linear_step(Events *model, const Note *note, const Tally *tallies, Lesson lesson, int k) {
-    const Tally tally = tallies[k];
-    const float *presumed = tallies[lesson.k].chance;
-    float gain[PACES], curvature[PACES];
-    EACH(l, PACES) {
-        Vector weight = everywhere(lesson.weight);
-        if (lesson.is_presumed) weight *= AT(presumed, l);
-        const Vector chance = AT(tally.chance, l), total = AT(tally.variance, l);
-        AT(curvature, l) = weight * chance * (1.0f - chance);
-        AT(gain, l) = clipped(weight * ((float)(k == lesson.k) - chance) / (1.0f + AT(curvature, l) * total),
-                              MOST_STEP / (total * AT(tally.damping, l)));
-    }
-    /* Priors move slowly, so they learn from a sample of the lessons, chosen by surprise. */
-    const float error = residual(lesson, k, tally.chance[0]), weight = weight_at(lesson, presumed[0]);
-    const float effort = float_min(PRIOR_EFFORT * weight * fabsf(error), 1);
-    if (happens(effort, model->head.lessons, DRAW_PRIORS)) weights_learn(&tally, gain, curvature, model->head.age, 1 / effort);
-    else weights_learn(&tally, gain, curvature, model->head.age, 0);
-    residuals_learn(note, &tally, weight, error);
-}
-
-KERNEL void linear_chances(Tally *tally, int classes) {
-    EACH(l, PACES) {
-        Vector most = AT(tally[0].odds, l), sum = everywhere(0);
-        for (int k = 1; k < classes; k++) most = larger(most, AT(tally[k].odds, l));
-        for (int k = 0; k < classes; k++) sum += AT(tally[k].chance, l) = rough_exp(AT(tally[k].odds, l) - most);
-        for (int k = 0; k < classes; k++) AT(tally[k].chance, l) /= sum;
-    }
-}
-
-static void linear_learn(Events *model, Scratch *scratch, const Note *note, int classes, Lesson lesson) {
-    const int first = !is_plural(model, classes), most_terms = 1 + 2 * note->count + 3 * MOST_FAMILIAR;
-    const int all_fit = classes <= MOST_HEADS && (classes - first) * most_terms <= MOST_TERMS;
-    Tally *tally = scratch->tally;
-    for (int k = first; k < classes; k++) {
-        if (all_fit) linear_grow(model, scratch, note, k, k > first ? (Term *)tally[k - 1].terms_end : scratch->term);
-        else linear_score(model, scratch, note, k, -1);
-    }
-    linear_chances(tally, classes);
-    for (int k = first; k < classes; k++) {
-        if (!all_fit) {
-            /* Of many classes, those that were rightly thought unlikely get no new records, or no step at all. */
-            const float error = fabsf(residual(lesson, k, tally[k].chance[1]));
-            if (error > LEAST_CHANCE) linear_grow(model, scratch, note, k, scratch->term);
-            else if (error * (float)classes > NEGLIGIBLE) linear_list(model, scratch, note, k);
-            else continue;
-        }
-        linear_step(model, note, tally, lesson, k);
-    }
-}
-
 /* Adds each field's part in the log odds of class k, where `trust` is the weight of each pace. */
 static void linear_explain(const Events *model, Scratch *scratch, const Note *note, int k, const float *trust,
                            double *shares) {
@@ -274,6 +164,7 @@ static void linear_explain(const Events *model, Scratch *scratch, const Note *no
     for (const Term *term = scratch->term + 1; term < scratch->tally[k].terms_end; term++) {
         float mean[PACES];
         EACH(l, PACES) AT(mean, l) = belief_of(term->weight, term->prior, model->head.age, l).mean;
-        for (int l = 0; l < PACES; l++) shares[term->field] += trust[l] * scratch->tally[k].damping[l] * mean[l] * term->x;
+        for (int l = 0; l < PACES; l++)
+            shares[term->field] += trust[l] * scratch->tally[k].damping[l] * mean[l] * term->x;
     }
 }

@@ -7,10 +7,8 @@
 #include "events_scratch.h"
 
 static const float FIRST_NET_WEIGHT = 0.4f;
-static const float MIXER_VARIANCE = 0.01f;
-static const float MIXER_DRIFT = 3e-8f;
-static const float LEAST_TRUST = -0.1f;
-static const float MOST_TRUST = 1.1f;
+static const float MIXER_VARIANCE = 0.01f, MIXER_DRIFT = 3e-8f; /* of a weight: at first, and gained with each label */
+static const float LEAST_TRUST = -0.1f, MOST_TRUST = 1.1f;      /* in one expert, and in all together */
 static const float RATES_LEEWAY = 0.2f;
 static const float FORGIVEN_LAG = 10;    /* in log loss, summed over labels */
 static const float LAG_ALLOWANCE = 0.1f; /* for each label */
@@ -32,7 +30,8 @@ static inline Mixer mixer_new(void) {
 }
 
 /* After a sudden change the mix is too slow, the more so with age. For as long as it lags far behind the quickest
- * expert, that one answers in its place. Nothing is forgotten for it, so a burst of wrong labels does no lasting harm. */
+ * expert, that one answers in its place. Nothing is forgotten for it, so a burst of wrong labels does no lasting harm.
+ */
 KERNEL void mixer_trust(const Mixer *mixer, float *trust) {
     const float handed_over = between(mixer->lag / FORGIVEN_LAG - 1, 0, 1);
     for (int e = 0; e < EXPERTS; e++) trust[e] = (1 - handed_over) * mixer->weight[e];
@@ -40,7 +39,9 @@ KERNEL void mixer_trust(const Mixer *mixer, float *trust) {
 }
 
 /* What an expert adds to the rates. The rates may themselves be stretched, which keeps a rare class calibrated. */
-KERNEL float opinion(const float *odds, int e) { return e == RATES ? RATES_LEEWAY * odds[RATES] : odds[e] - odds[RATES]; }
+KERNEL float opinion(const float *odds, int e) {
+    return e == RATES ? RATES_LEEWAY * odds[RATES] : odds[e] - odds[RATES];
+}
 
 KERNEL float mixed_odds(const float *trust, const float *odds) {
     float mixed = odds[RATES];
@@ -91,7 +92,8 @@ static void mixer_learn(Mixer *mixer, const Note *note, uint32_t label, float we
 
     float gradient[LANES] = {0}, gain[LANES] = {0}, spread[LANES];
     for (int i = !note->is_plural; i < count; i++)
-        for (int e = 0; e < EXPERTS; e++) gradient[e] += residual(lesson, i, tally[i].mixed) * opinion(tally[i].odds, e);
+        for (int e = 0; e < EXPERTS; e++)
+            gradient[e] += residual(lesson, i, tally[i].mixed) * opinion(tally[i].odds, e);
     EACH(f, LANES) {
         for (int e = 0; e < EXPERTS; e++) AT(gain, f) += AT(mixer->covariance[e], f) * gradient[e];
         AT(gain, f) = FLUSH(AT(gain, f));

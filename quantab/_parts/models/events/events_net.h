@@ -9,24 +9,21 @@
 
 enum { NET_WAKES = 32 }; /* lessons; the wait keeps a young model small */
 
-static const float FIRST_BLOCK = 0.2f;
-static const float FIRST_OUTPUT = 0.1f;
-static const float OUTPUT_RATE = 0.05f;
-static const float OUTPUT_CALM = 1;
-static const float NET_CALM = 0.01f;
-static const float SHARED_CALM = 0.03f;
-static const float COMMON = 0.35f;
-static const float USUAL_FIELDS = 32;
-static const float HALF_TRUSTED = 200;
+static const float FIRST_BLOCK = 0.2f, FIRST_OUTPUT = 0.1f; /* the sizes of new weights */
+static const float LEAK = 0.1f;                             /* a unit's slope below zero */
+static const float COMMON = 0.35f;     /* a value of less novelty, from its eighth sighting, gets a row */
+static const float USUAL_FIELDS = 32;  /* the sum of more is scaled down */
+static const float HALF_TRUSTED = 200; /* lessons */
 static const float MOST_PRACTICE = 1e6f;
+
+/* AdaGrad's rates, its least energies, and the share of the whole network's energy that is added to each. */
+static const float BLOCK_RATE = 0.3f, ROW_RATE = 0.1f, OUTPUT_RATE = 0.05f;
+static const float NET_CALM = 0.01f, OUTPUT_CALM = 1, SHARED_CALM = 0.03f;
+static const float NET_FADE = 1e-4f; /* of every energy, so that the rates do not fall with age */
 static const float LEAST_GRADIENT = 1e-4f;
-static const float LEAK = 0.1f;
-static const float BLOCK_RATE = 0.3f;
-static const float ROW_RATE = 0.1f;
-static const float AVERAGE_RATE = 0.03f;
-static const float YOUNG_AVERAGE = 160;
-static const float AVERAGED = 0.125f;
-static const float NET_FADE = 1e-4f;
+
+/* The answering copy follows after this share of the steps, at this rate, and faster for about so many lessons. */
+static const float AVERAGED = 0.125f, AVERAGE_RATE = 0.03f, YOUNG_AVERAGE = 160;
 
 /* Hidden units side by side. Nothing is added across them, so every width gives the same bits. */
 #ifdef UNITS_WIDTH
@@ -46,12 +43,12 @@ static void scatter(float *weight, int count, uint64_t key, float deviation) {
     for (int i = 0; i < count; i++) weight[i] = ((float)(draw(key, i) >> 16) - 32767.5f) * (deviation / 18918);
 }
 
-KERNEL Group *add_group(const Events *model, Events *grown, Group *group, uint64_t key,
-                        const int8_t *signal, int field) {
+KERNEL Group *add_group(const Events *model, Events *grown, Group *group, uint64_t key, const int8_t *signal,
+                        int field) {
     Block *block = reach(model, grown, BLOCKS, key);
     if (!block) return group;
     if (grown && block->slot.uses == 1)
-        for (int i = 0; i < SIGNALS; i++) 
+        for (int i = 0; i < SIGNALS; i++)
             for (int copy = 0; copy < COPIES; copy++) scatter(block->weight[copy][i], HIDDEN, key + i, FIRST_BLOCK);
     int32_t whole[SIGNALS];
     for (int i = 0; i < SIGNALS; i++) whole[i] = signal[i];
@@ -79,8 +76,10 @@ KERNEL void net_gather(const Events *model, Events *grown, Layer *layer, const N
         group = add_group(model, grown, group, key, entry->signal[0], j);
         if (entry->tag & IS_QUANTITY) continue;
         for (int i = 0; i < heads; i++)
-            group = add_group(model, grown, group, class_key(key, note_verdicts(note)[i].serial), entry->signal[1 + i], j);
-        if (entry->signal[0][NOVELTY] < COMMON * SIGNAL_UNIT) add_row(layer, reach(model, grown, ROWS, key | entry->is.value), j);
+            group =
+                add_group(model, grown, group, class_key(key, note_verdicts(note)[i].serial), entry->signal[1 + i], j);
+        if (entry->signal[0][NOVELTY] < COMMON * SIGNAL_UNIT)
+            add_row(layer, reach(model, grown, ROWS, key | entry->is.value), j);
     }
     layer->groups = (int)(group - layer->group);
     layer->scale = sqrtf(USUAL_FIELDS / float_max((float)fields, USUAL_FIELDS));
@@ -95,7 +94,8 @@ static void net_forward(Layer *layer, int copy) {
             sum[s] += (STRIP(weight[0], s) * x[0] + STRIP(weight[1], s) * x[1]) +
                       (STRIP(weight[2], s) * x[2] + STRIP(weight[3], s) * x[3]);
     }
-    for (int i = 0; i < layer->rows; i++) EACH_STRIP(s) sum[s] += STRIP(layer->row[i]->weight[copy], s);
+    for (int i = 0; i < layer->rows; i++)
+        EACH_STRIP(s) sum[s] += STRIP(layer->row[i]->weight[copy], s);
     EACH_STRIP(s) STRIP(layer->sum, s) = sum[s] * layer->scale;
     EACH(h, HIDDEN) AT(layer->unit, h) = larger(AT(layer->sum, h), AT(layer->sum, h) * LEAK);
 }
@@ -113,7 +113,8 @@ static void net_backward(const Layer *layer, const float *gradient, float power,
             AT(block->energy, i) = energy;
             AT(step, i) = BLOCK_RATE * x / root(energy + calm);
         }
-        for (int i = 0; i < SIGNALS; i++) EACH_STRIP(s) STRIP(block->weight[LEARNING][i], s) += along[s] * step[i];
+        for (int i = 0; i < SIGNALS; i++)
+            EACH_STRIP(s) STRIP(block->weight[LEARNING][i], s) += along[s] * step[i];
     }
     for (int i = 0; i < layer->rows; i++) {
         Row *row = layer->row[i];
@@ -125,8 +126,16 @@ static void net_backward(const Layer *layer, const float *gradient, float power,
 
 KERNEL float hidden_dot(const float *a, const float *b) {
     float lanes[LANES] = {0};
-    for (int h = 0; h < HIDDEN; h += LANES) EACH(l, LANES) AT(lanes, l) += AT(a + h, l) * AT(b + h, l);
+    for (int h = 0; h < HIDDEN; h += LANES)
+        EACH(l, LANES) AT(lanes, l) += AT(a + h, l) * AT(b + h, l);
     return sum_lanes(lanes);
+}
+
+static void start_output(Row *output, int is_one_of_many) {
+    for (int h = 0; h < HIDDEN; h++) {
+        const int is_for = is_one_of_many ? draw(output->slot.key, h) >> 31 : (uint32_t)h & 1;
+        output->weight[LEARNING][h] = output->weight[ANSWERING][h] = is_for ? FIRST_OUTPUT : -FIRST_OUTPUT;
+    }
 }
 
 /* Sets the network's log odds for each class. */
@@ -137,8 +146,7 @@ KERNEL void net_run(const Events *model, Events *grown, Scratch *scratch, const 
         Tally *tally = &scratch->tally[k];
         const uint64_t key = class_key(0, model->class[k].serial);
         Row *output = tally->output = reach(model, grown, ROWS, key);
-        if (grown && output && output->slot.uses == 1)
-            for (int h = 0; h < HIDDEN; h++) output->weight[LEARNING][h] = output->weight[ANSWERING][h] = (is_plural(model, classes) ? draw(key, h) >> 31 : h & 1) ? FIRST_OUTPUT : -FIRST_OUTPUT;
+        if (grown && output && output->slot.uses == 1) start_output(output, is_plural(model, classes));
         const float odds = output ? hidden_dot(output->weight[copy], scratch->layer.unit) : 0;
         tally->odds[NET] = float_clip(tally->odds[RATES] + odds, MOST_ODDS);
     }
@@ -173,7 +181,8 @@ static void net_average(const Events *model, const Layer *layer, const Tally *ta
     for (int i = 0; i < layer->rows; i++)
         follow_weights(layer->row[i]->weight[ANSWERING], layer->row[i]->weight[LEARNING], HIDDEN, rate);
     for (int k = !is_plural(model, classes); k < classes; k++)
-        if (tally[k].output) follow_weights(tally[k].output->weight[ANSWERING], tally[k].output->weight[LEARNING], HIDDEN, rate);
+        if (tally[k].output)
+            follow_weights(tally[k].output->weight[ANSWERING], tally[k].output->weight[LEARNING], HIDDEN, rate);
 }
 
 /* Only a fresh lesson makes records: one from memory must not bring back what was evicted. */
@@ -207,13 +216,16 @@ static void net_learn(Events *model, Scratch *scratch, const Note *note, int cla
     if (happens(AVERAGED, model->head.lessons, DRAW_AVERAGED)) net_average(model, layer, tally, classes);
 }
 
-/* Adds each field's part in the log odds of one class. Around an event the network is linear, so the parts are exact. */
+/* Adds each field's part in the log odds of one class. Around an event the network is linear, so the parts are exact.
+ */
 static void net_explain(const Layer *layer, const Row *output, float trust, double *shares) {
     float back[HIDDEN];
     if (!output) return;
     EACH(h, HIDDEN) AT(back, h) = trust * AT(output->weight[ANSWERING], h) * net_slope(layer, h);
     for (const Group *group = layer->group; group < layer->group + layer->groups; group++)
-        for (int i = 0; i < SIGNALS; i++) shares[group->field] += group->x[i] * hidden_dot(group->block->weight[ANSWERING][i], back);
+        for (int i = 0; i < SIGNALS; i++)
+            shares[group->field] += group->x[i] * hidden_dot(group->block->weight[ANSWERING][i], back);
     for (int i = 0; i < layer->rows; i++)
-        if (layer->row_field[i] != NO_FIELD) shares[layer->row_field[i]] += hidden_dot(layer->row[i]->weight[ANSWERING], back);
+        if (layer->row_field[i] != NO_FIELD)
+            shares[layer->row_field[i]] += hidden_dot(layer->row[i]->weight[ANSWERING], back);
 }

@@ -10,8 +10,8 @@
 #include "events.h"
 
 enum {
-    PACES = 4,   /* copies of the linear model, each forgetting at its own pace */
-    STEADY = 1,  /* the copy that speaks where only one can */
+    PACES = 4,  /* copies of the linear model, each forgetting at its own pace */
+    STEADY = 1, /* the copy that speaks where only one can */
     QUICKEST = PACES - 1,
     NET = PACES, /* the experts are those copies, then the network, then the classes' rates */
     RATES,
@@ -74,8 +74,8 @@ KERNEL int header_is_sound(const Note *note, int64_t size) {
 }
 
 /* The entries in order, with their index. */
-#define EACH_ENTRY(entry, j, note)                                                                     \
-    for (int j = 0, count_ = (note)->count, stride_ = (int)entry_bytes((note)->heads); count_; count_ = 0) \
+#define EACH_ENTRY(entry, j, note)                                                                                     \
+    for (int j = 0, count_ = (note)->count, stride_ = (int)entry_bytes((note)->heads); count_; count_ = 0)             \
         for (Entry *entry = note_entry(note, 0); j < count_; j++, entry = (Entry *)((char *)entry + stride_))
 
 KERNEL int held(int x, int limit) {

@@ -13,14 +13,14 @@ enum {
 };
 
 static const float RANK_WINDOW = 4096;
-static const float TAIL_SHARE = 0.0005f;
-static const float MIDDLE_STRETCH = 8;
-static const float CROWDED = 1.2f;
-static const float KNOT_LOYALTY = 1.4f;
-static const float MOST_SWING = 3;
-static const float LEVEL_RATE = 0.05f;
-static const float SPREAD_RATE = 0.02f;
-static const float STILL = 0.01f;
+
+/* The scale of crowding: log odds out to this share from either end, plus so many times the share. */
+static const float TAIL_SHARE = 0.0005f, MIDDLE_STRETCH = 8;
+static const float CROWDED = 1.2f;      /* a narrower gap takes no knot */
+static const float KNOT_LOYALTY = 1.4f; /* how much wider it must be than the gap that the change opens */
+
+static const float MOST_SWING = 3, LEVEL_RATE = 0.05f, SPREAD_RATE = 0.02f;
+static const float STILL = 0.01f; /* within this swing the level jumps to the value, and so ends exact */
 
 KERNEL double bounded_spread(double x) { return x < DBL_MIN ? DBL_MIN : x < DBL_MAX ? x : DBL_MAX; }
 
@@ -38,8 +38,7 @@ KERNEL Place place_of(const Quantity *ranks, double x) {
     for (int step = 0; step < KNOTS / 4; step++) i += near[step] < x;
     if (i > ranks->knots) i = ranks->knots;
     const int is_inside = i < ranks->knots;
-    if (is_inside && ranks->knot[i] == x)
-        return (Place){i, 1, ranks->below[i], ranks->through[i], -1};
+    if (is_inside && ranks->knot[i] == x) return (Place){i, 1, ranks->below[i], ranks->through[i], -1};
     const float low = i ? ranks->through[i - 1] : 0, high = is_inside ? ranks->below[i] : 1;
     double part = -1;
     if (i && is_inside) {
@@ -55,7 +54,8 @@ KERNEL float rank_odds(const Quantity *ranks, float share) {
     return (float)(log_bits(under + 0.5f) - log_bits(seen - under + 0.5f));
 }
 
-/* The log odds of the rank, in log_bits. They are nearly straight between knots, so a change of knots moves them little. */
+/* The log odds of the rank, in log_bits. They are nearly straight between knots, so a change of knots moves them
+ * little. */
 KERNEL float odds_of(const Quantity *ranks, Place place) {
     if (place.part < 0) return rank_odds(ranks, 0.5f * (place.low + place.high));
     const float low = rank_odds(ranks, place.low);
@@ -67,7 +67,9 @@ KERNEL int score_of(const Quantity *ranks, Place place) {
     return (int)float_clip(odds_of(ranks, place) * (1.0f / BITS_PER_SCORE), MOST_SCORE * SCORE_UNIT);
 }
 
-KERNEL float stretched(float share) { return float_log((share + TAIL_SHARE) / (1 + TAIL_SHARE - share)) + MIDDLE_STRETCH * share; }
+KERNEL float stretched(float share) {
+    return float_log((share + TAIL_SHARE) / (1 + TAIL_SHARE - share)) + MIDDLE_STRETCH * share;
+}
 
 /* The knot whose removal leaves a gap much less crowded than that of `place`, or -1. */
 static int spare_knot(const Quantity *ranks, Place place) {
@@ -100,7 +102,8 @@ static int insert_knot(Quantity *ranks, double x, Place place, int free_index) {
 static void start_swing(Quantity *ranks) {
     const double *middle = &ranks->knot[ranks->knots / 2];
     ranks->level = 0.5 * middle[0];
-    if (ranks->knots > 1) ranks->spread = bounded_spread(fabs(0.5 * middle[0] - 0.5 * middle[-1]) * (1 + ranks->knots / 4));
+    if (ranks->knots > 1)
+        ranks->spread = bounded_spread(fabs(0.5 * middle[0] - 0.5 * middle[-1]) * (1 + ranks->knots / 4));
 }
 
 static void ranks_follow(Quantity *ranks, double x) {

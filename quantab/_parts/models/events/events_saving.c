@@ -85,7 +85,8 @@ static int weights_are_sound(const Weight *weights, int count) {
 }
 
 static int inputs_are_sound(const void *weights, const float *energy, int inputs) {
-    return within(weights, COPIES * inputs * HIDDEN, -MOST_NET_WEIGHT, MOST_NET_WEIGHT) && within(energy, inputs, 0, MOST_ENERGY);
+    return within(weights, COPIES * inputs * HIDDEN, -MOST_NET_WEIGHT, MOST_NET_WEIGHT) &&
+           within(energy, inputs, 0, MOST_ENERGY);
 }
 
 static int record_is_sound(int table, const void *record) {
@@ -123,9 +124,8 @@ static int head_is_sound(const Head *head) {
            within(&head->usual_surprise, 1, 0, MOST_RELATIVE_WEIGHT) && within(&head->mixer.lag, 1, 0, MOST_LAG);
 }
 
-int events_note_is_sound(const void *note, int64_t size, int classes) {
+int events_note_is_sound(const void *note, int64_t size) {
     Note header;
-    (void)classes;
     if (size < (int64_t)sizeof header) return 0;
     memcpy(&header, note, sizeof header);
     return header_is_sound(&header, size);

@@ -45,12 +45,12 @@ typedef struct {
 
 /* What is worked out for one class. */
 typedef struct {
-    float odds[EXPERTS];     /* each expert's log odds */
-    float variance[PACES];   /* of the linear model's */
-    float damping[PACES];    /* what that doubt multiplies them by */
+    float odds[EXPERTS];   /* each expert's log odds */
+    float variance[PACES]; /* of the linear model's */
+    float damping[PACES];  /* what that doubt multiplies them by */
     float chance[PACES];
     float rate;
-    float mixed;             /* log odds, until softmax makes a probability of them */
+    float mixed; /* log odds, until softmax makes a probability of them */
     Row *output;
     const Term *terms, *terms_end;
 } Tally;
@@ -81,7 +81,9 @@ KERNEL void softmax(Tally *tally, int classes) {
 }
 
 KERNEL float residual(Lesson lesson, int k, float chance) { return (float)(k == lesson.k) - chance; }
-KERNEL float weight_at(Lesson lesson, float chance) { return lesson.is_presumed ? lesson.weight * chance : lesson.weight; }
+KERNEL float weight_at(Lesson lesson, float chance) {
+    return lesson.is_presumed ? lesson.weight * chance : lesson.weight;
+}
 
 /* `grown` is the model when records may be made, and otherwise NULL. */
 KERNEL void *reach(const Events *model, Events *grown, int table, uint64_t key) {

@@ -9,12 +9,12 @@
 #include "events_table.h"
 
 enum {
-    KNOTS = 16,         /* values that sum up a quantity's distribution */
-    BENDS = 15,         /* weights along a quantity's score */
-    HIDDEN = 16,        /* the network's units */
-    YARDSTICKS = 2,     /* quantities whose usual size each category value keeps */
+    KNOTS = 16,          /* values that sum up a quantity's distribution */
+    BENDS = 15,          /* weights along a quantity's score */
+    HIDDEN = 16,         /* the network's units */
+    YARDSTICKS = 2,      /* quantities whose usual size each category value keeps */
     FAMILIAR_AFTER = 24, /* sightings of a name, before it gets curves and reaches the network */
-    MOST_FAMILIAR = 256 /* such fields in one event */
+    MOST_FAMILIAR = 256  /* such fields in one event */
 };
 
 /* The evidence about one weight of the linear model, without its prior: a normal likelihood for each pace. */
@@ -114,8 +114,8 @@ typedef struct {
     uint32_t age;         /* the clock by which weights drift; like the slots' clock, it may wrap */
     uint32_t has_dropped; /* a class, ever */
     uint32_t yardstick[YARDSTICKS], yardstick_seen[YARDSTICKS];
-    float usual_weight;   /* of a label */
-    float practice;       /* the network's lessons, up to a limit */
+    float usual_weight; /* of a label */
+    float practice;     /* the network's lessons, up to a limit */
     float net_energy;
     float usual_surprise;
     uint32_t unused;
@@ -177,10 +177,21 @@ KERNEL uint32_t tag_of(uint64_t name) {
 }
 
 KERNEL uint64_t name_key(uint32_t tag) { return tag >> 2; }
-KERNEL uint64_t value_key(uint32_t tag, uint32_t value) { return (uint64_t)(tag & ~(uint32_t)IS_FAMILIAR) << 32 | value; }
+KERNEL uint64_t value_key(uint32_t tag, uint32_t value) {
+    return (uint64_t)(tag & ~(uint32_t)IS_FAMILIAR) << 32 | value;
+}
 KERNEL uint64_t class_key(uint64_t key, uint32_t serial) { return key ^ (serial + (uint64_t)1) * 0xd6e8feb86659fd93u; }
 
-enum { DRAW_SAMPLED, DRAW_PRIORS, DRAW_FRESH, DRAW_FORGOTTEN, DRAW_RECALLED, DRAW_REPLAYED, DRAW_AVERAGED, DRAW_LINEAR };
+enum {
+    DRAW_SAMPLED,
+    DRAW_PRIORS,
+    DRAW_FRESH,
+    DRAW_FORGOTTEN,
+    DRAW_RECALLED,
+    DRAW_REPLAYED,
+    DRAW_AVERAGED,
+    DRAW_LINEAR
+};
 
 /* The model's only source of chance: a hash of a counter. */
 KERNEL uint32_t draw(uint64_t counter, uint32_t purpose) {

@@ -38,12 +38,6 @@ void events_table_free(Table *table) {
     if (table->room) free(table->buckets);
 }
 
-int64_t events_table_bytes(const Table *table) {
-    return pages_for(table, table->count) * heap_bytes(page_bytes(table)) +
-           heap_bytes(pages_for(table, table->room) * sizeof(char *)) +
-           heap_bytes(buckets_for(table->room) * (int64_t)sizeof(Slot *));
-}
-
 /* Gives the record after the last its memory. */
 static int make_place(Table *table) {
     if (table->count == table->room) {

@@ -12,7 +12,7 @@ typedef struct Slot {
     union {
         struct Slot *slot;
         uint64_t eight_bytes;
-    } next;        /* in its bucket; the only part of a record that is not saved */
+    } next; /* in its bucket; the only part of a record that is not saved */
     uint64_t key;
     uint32_t last; /* the clock when it was last used */
     uint32_t uses; /* stops at MOST_USES */
@@ -34,7 +34,6 @@ enum { MOST_USES = 1024, UNSAVED_BYTES = 8 };
 /* An empty table that will never take more than `budget` bytes. */
 Table events_table(int size, int page_bits, int64_t budget);
 void events_table_free(Table *);
-int64_t events_table_bytes(const Table *);
 
 /* A record of zeros for a key that the table lacks, or NULL if it has no place. */
 void *events_table_add(Table *, uint64_t key, uint32_t now);

@@ -22,12 +22,11 @@ cdef extern from "models/events/events.h" nogil:
     void events_report(Events* events, void* scratch, int classes, const void* note, int k, int silent, double weight)
     void events_settle(Events* events, void* scratch, int classes, const void* note, int k, int silent, double weight)
     void events_drop_class(Events* events, int classes, int k)
-    void events_note_drop_class(void* note, int k)
     void events_explain(const Events* events, void* scratch, int classes, const Fields* fields, double* shares)
     int64_t events_saved_bytes(const Events* events, int classes)
     void events_save(const Events* events, int classes, char* out)
     Events* events_load(const char* data, int64_t size, int classes, int64_t max_bytes, int* out_of_memory)
-    bint events_note_is_sound(const void* note, int64_t size, int classes)
+    bint events_note_is_sound(const void* note, int64_t size)
 
 events_use_avx2(kernels != &baseline_kernels)
 
@@ -89,14 +88,9 @@ cdef void event_drop_class(const Spec* spec, State* state, int k) noexcept nogil
     events_drop_class(events_of(state), state.classes, k)
 
 
-cdef void event_note_drop_class(void* note, int k) noexcept nogil:
-    if block_of_note(note):
-        events_note_drop_class(block_of_note(note), k)
-
-
 cdef bint event_note_is_sound(const Spec* spec, const State* state, const void* note) noexcept nogil:
     cdef const int64_t* block = block_of_note(note)
-    return not block or events_note_is_sound(block, block[0], state.classes)
+    return not block or events_note_is_sound(block, block[0])
 
 
 cdef bint event_reserve(const Spec* spec, State* state, int classes) noexcept nogil:
@@ -145,5 +139,4 @@ cdef void event_lay_out(Spec* spec, const int64_t* budget) noexcept:
     spec.scratch_bytes, spec.scratch_class_bytes = EVENTS_SCRATCH_BYTES, EVENTS_SCRATCH_CLASS_BYTES
     spec.predict, spec.observe, spec.learn = event_predict, event_observe, event_learn
     spec.learn_weighted, spec.silence = event_learn_weighted, &EVENT_SILENCE_STEPS
-    spec.drop_class, spec.note_drop_class = event_drop_class, event_note_drop_class
-    spec.note_is_sound = event_note_is_sound
+    spec.drop_class, spec.note_is_sound = event_drop_class, event_note_is_sound
