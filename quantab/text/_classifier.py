@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import os
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import Any, Literal
@@ -41,7 +42,7 @@ class TextClassifier(_core.TextBase):
     # With slots, setting `auto_refit` or another parameter fails, instead of doing nothing.
     __slots__ = (
         "__weakref__", "_auto_refit", "_code", "_due", "_fit", "_half_life", "_half_life_time", "_history",
-        "_keyword_set", "_keywords", "_max_words", "_penalty", "_refit_count", "_refit_time", "_refitting",
+        "_keyword_set", "_keywords", "_max_words", "_penalty", "_refit_count", "_refit_time", "_refitting_pid",
         "_weighting",
     )  # fmt: skip
 
@@ -84,7 +85,8 @@ class TextClassifier(_core.TextBase):
         self._refit_count = _core.as_count(refit_count, "refit_count", 1, _MAX_COUNT)
         self._auto_refit = _core.as_flag(auto_refit, "auto_refit")
         self._fit = Fit()
-        self._due = self._refitting = False
+        self._due = False
+        self._refitting_pid: int | None = None  # not a flag, since a forked child lacks the thread that would clear it
         _words.word_pattern()  # built here, so that no classify waits for it
 
     def update(
@@ -265,13 +267,13 @@ class TextClassifier(_core.TextBase):
         if not (self._due and self._auto_refit):
             return
         with self._lock:
-            if not self._due or self._refitting:
+            if not self._due or self._refitting_pid == os.getpid():
                 return
-            self._refitting = True
+            self._refitting_pid = os.getpid()
         try:
             self.refit()
         finally:
-            self._refitting = False
+            self._refitting_pid = None
 
     _check = staticmethod(_corpus.check_wording)
 
@@ -279,7 +281,7 @@ class TextClassifier(_core.TextBase):
     def _all_or_nothing(self) -> Iterator[None]:
         with self._lock:
             examples, learned, fit, due = self._history.examples(), self._history.learned, self._fit, self._due
-            self._refitting = False  # a batch cannot wait for another thread's refit, which needs the lock to end
+            self._refitting_pid = None  # a batch cannot wait for another thread's refit, which needs the lock to end
             try:
                 yield
             except BaseException:

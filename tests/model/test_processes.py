@@ -12,6 +12,7 @@ import pytest
 
 import quantab
 from quantab import AutoClassifier, EventClassifier, Stream, TextClassifier, dumps, evaluate, horizon_accuracy, loads
+from quantab.text import _weighting
 
 pytestmark = [
     pytest.mark.skipif(sys.platform == "win32", reason="needs fork and timers"),
@@ -70,6 +71,30 @@ def test_a_child_gets_a_whole_model_whatever_other_threads_were_doing(model, row
 
     with repeating(work):
         assert [exit_status(work) for _ in range(12)] == [0] * 12
+
+
+@pytest.mark.unsanitized
+def test_a_child_forked_during_another_threads_refit_goes_on_refitting(monkeypatch):
+    model, begun, forked, weigh = TextClassifier(), threading.Event(), threading.Event(), _weighting.weigh
+    refitter = threading.Thread(target=model.update, args=("a nice lunch", "other"))
+
+    def weigh_slowly(*arguments, **options):
+        if threading.current_thread() is refitter:
+            begun.set()
+            forked.wait(20)
+        return weigh(*arguments, **options)
+
+    def learn():
+        model.update("flood", "crisis")
+        assert [word for word, _ in model.top_words()["crisis"]] == ["flood"]
+
+    monkeypatch.setattr(_weighting, "weigh", weigh_slowly)
+    refitter.start()
+    assert begun.wait(20)
+    status = exit_status(learn)
+    forked.set()
+    refitter.join()
+    assert status == 0
 
 
 @contextlib.contextmanager
