@@ -16,10 +16,10 @@ every_method = pytest.mark.parametrize(
 )
 
 
-def turned(degrees, n, rng):
+def turned(degrees, n, rng, apart=4):
     """Two classes on opposite sides of the origin, in a direction that may change from row to row."""
     y, angle = rng.integers(2, size=n), np.radians(np.broadcast_to(degrees, n))
-    return rng.normal(size=(n, 2)) + (4 * y - 2)[:, None] * np.column_stack([np.cos(angle), np.sin(angle)]), y
+    return rng.normal(size=(n, 2)) + apart * (y - 0.5)[:, None] * np.column_stack([np.cos(angle), np.sin(angle)]), y
 
 
 @every_method
@@ -45,9 +45,18 @@ def test_a_twin_makes_way_and_the_only_member_of_a_concept_stays():
 
 
 def test_an_old_pool_follows_a_drift_too_slow_to_notice():
-    rng, pool = np.random.default_rng(0), ConceptPool()
-    pool.update_many(*turned(0, 100_000, rng))
-    assert evaluate(pool, *turned(np.linspace(0, 90, 40_000), 40_000, rng)).accuracy > 0.96
+    """The classes overlap, so the pool is full, and no new member can do the following. At best, 0.933 are right."""
+    rng, pool = np.random.default_rng(0), ConceptPool(max_size=2)
+    pool.update_many(*turned(0, 200_000, rng, apart=3))
+    assert evaluate(pool, *turned(np.linspace(0, 90, 100_000), 100_000, rng, apart=3)).accuracy > 0.9
+
+
+def test_fading_does_not_hand_a_rare_class_the_hours_that_the_common_one_forgot():
+    rng, rows = np.random.default_rng(0), np.arange(60_000)
+    y = (rng.random(len(rows)) < 0.002) * 1
+    X = np.column_stack([rows // 1000 % 24, rng.normal(y)])
+    guesses = np.array(evaluate(ConceptPool(), X, y, delay=6000).predictions)
+    assert np.mean(guesses[36_000:] == y[36_000:]) > 0.99
 
 
 @pytest.mark.parametrize("base", [None, NaiveBayes("bernoulli")], ids=repr)

@@ -88,7 +88,7 @@ cdef inline double halved(double count) noexcept nogil:
 
 
 cdef void gaussian_halve(State* state, int k, Py_ssize_t features) noexcept nogil:
-    """For a pool: let what class k has learned count half."""
+    """For a pool: let class k's rows count half, in its prior and in its first `features`."""
     cdef Moments* moments = class_moments(state, k)
     (<double*>class_block(state, k))[0] = halved(rows_learned(state, k))
     for j in range(features):

@@ -3,8 +3,8 @@
 
 cdef enum:
     YOUTH_LABELS = 2000  # until then a pool is just as in the slides
-    MEMBER_MEMORY = 2048  # rows of one class, beyond which a naive Bayes member halves its counts
-    LEAST_HALVED = 128  # a class with fewer rows keeps them, so that no other can crowd it out
+    MEMBER_MEMORY = 8192  # rows of one class, beyond which a naive Bayes member halves its counts
+    LEAST_HALVED = 128  # a class with fewer rows keeps them, so that a run of another cannot erase it
     RISE_DEVIATIONS = 3
     COMPARED_ROWS = 64
 
@@ -107,20 +107,23 @@ cdef void fade_member(const Spec* spec, State* state, int i) noexcept nogil:
     """The other bases forget by themselves."""
     cdef const PoolSettings* pool = pool_settings(spec)
     cdef State view = member_view(pool, state, i)
-    cdef double most = 0
+    cdef double most = 0, second = 0
     if not pool.counts:
         return
     for k in range(state.classes):
+        second = greater(second, lesser(most, rows_learned(&view, k)))
         most = greater(most, rows_learned(&view, k))
     while most > max(<int>MEMBER_MEMORY, 4 * pool.batch_size):
-        most /= 2
         for k in range(state.classes):
             if rows_learned(&view, k) < LEAST_HALVED:
                 continue
             if spec.binary or (pool.base.head_bytes and not is_gaussian(&view)):
                 bernoulli_halve(&view, k, spec.features)
-            else:
+            elif second >= LEAST_HALVED:
                 gaussian_halve(&view, k, spec.features)
+            else:  # only its prior, or a rare class would win all that the common one has forgotten
+                gaussian_halve(&view, k, 0)
+        most, second = most / 2, second / 2
 
 
 cdef bint knows_class(const PoolSettings* pool, const State* state, int i, int k) noexcept nogil:
