@@ -15,7 +15,7 @@ BASELINE_NAMES = {"majority": "baseline: majority so far", "last_label": "baseli
 
 
 def figure(score: float | None, digits: int = 3) -> str:
-    return "-" if score is None else f"{score:.{digits}f}"
+    return "-" if score is None else f"{score:z.{digits}f}"
 
 
 def print_scores(scores: dict[str, Scores], best: str | None) -> None:

@@ -81,6 +81,21 @@ def test_a_category_is_what_a_service_would_send(cli, kind):
     assert [trained.probabilities(x) for x in sent[:3]] == [model.probabilities(x) for x in sent[:3]]
 
 
+@pytest.mark.parametrize(("twin", "difference"), [("NEW YORK", "case"), ("New\xa0York", "spelling")])
+def test_categories_that_differ_only_slightly_draw_one_warning(cli, twin, difference):
+    rows = "1,Oslo,Oslo,a\n2,New York,New York,b\n" * 20
+    Path("in.csv").write_text(f"x,origin,city,label\n{rows}2,{twin},{twin},b\n", "utf-8")
+    [warning] = cli("run in.csv --model events").err.splitlines()
+    assert f"in column 'origin' differ only by {difference}, but are two categories" in warning
+    assert not cli("run in.csv --model auto").err
+
+
+def test_a_word_among_codes_names_the_flag_that_takes_them(cli):
+    Path("in.csv").write_text("code,label\n" + "17,a\n23,b\n" * 20 + "X9,a\n")
+    assert "--categories" in cli("run in.csv", status=2).err
+    assert cli("run in.csv --categories code --json").json["scored"] == 40
+
+
 def test_no_word_stops_a_run_that_did_not_ask_for_it(cli):
     rows = b"1,oslo,a\n2,rena,b\n" * 2600 + b"1,caf\xe9,a\n2," + b"o" * 20_000 + b",b\n"
     Path("in.csv").write_bytes(b"x,city,label\n" + rows)

@@ -89,6 +89,9 @@ def test_duplicates_conflicts_and_unknown_ids_are_said(cli):
     assert all(words in cli(command).out for words in ("1 duplicate", "1 conflict", "1 unknown id", "repeated id"))
     Path("labels.csv").write_text("id,at,verdict\n1,9,b\n2,1,b\n")
     assert "row 3, column 'id': '2' has a label that is earlier" in cli(command, status=2).err
+    Path("dated.csv").write_text("id,t,x\n1,2024-01-13,5\n")
+    Path("labels.csv").write_text("id,at,verdict\n1,45305.5,b\n")  # a spreadsheet's date
+    assert "write their times differently" in cli(command.replace("in.csv", "dated.csv"), status=2).err
     Path("labels.csv").write_text("id,at,verdict\n")
     assert cli(f"{command} --json").json["rows_without"]["label"] == 4
 

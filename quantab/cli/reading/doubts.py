@@ -1,8 +1,8 @@
-"""Warnings about labels, keys and features that are probably not what the user meant."""
+"""Warnings about labels, keys, features and categories that are probably not what the user meant."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -120,8 +120,19 @@ def check_feature(cells: Cells) -> None:
     if whole is not None and len(whole) >= FEWEST_TELLING and (np.diff(whole.to_numpy()) > 0).all():
         warn(
             f"column {quoted(cells.name)} is a feature, but its whole numbers only rise, as ids and times do; "
-            "leave it out with --features"
+            "leave it out with --exclude"
         )
+
+
+def check_categories(columns: Iterable[tuple[str, Coded]]) -> None:
+    """Warns once, as for keys."""
+    for name, column in columns:
+        by_gist: dict[str, str] = {}
+        for value in map(str, column.values):
+            if (twin := by_gist.setdefault(_gist(value), value)) != value:
+                pair = f"{quoted(twin)} and {quoted(value)} in column {quoted(name)}"
+                warn(f"{pair} {_difference(twin, value)}, but are two categories")
+                return
 
 
 def why_no_category(cells: Cells, *, named: bool) -> str | None:

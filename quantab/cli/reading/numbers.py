@@ -105,7 +105,7 @@ class Numbers:
                 return values
         problem = (
             f"is not a number{f' with a decimal {MARK_NAMES[mark]} (see --decimal)' if mark == ',' else ''}; "
-            "count it as empty with --missing, or choose other columns with --features"
+            "count it as empty with --missing, name its column in --categories, or choose others with --features"
         )
         if whole:
             problem = "is not a number, as the other times are"

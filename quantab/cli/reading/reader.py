@@ -16,6 +16,7 @@ from quantab.cli.messages import UsageError
 from quantab.cli.reading.categories import encode, encode_categories, read_ids
 from quantab.cli.reading.cells import Batch, Cells
 from quantab.cli.reading.columns import choose
+from quantab.cli.reading.doubts import check_categories
 from quantab.cli.reading.events import FileEvents
 from quantab.cli.reading.label_file import LabelFile, check_arrivals
 from quantab.cli.reading.names import Wanted
@@ -58,6 +59,8 @@ class EventReader:
             label_elsewhere=label_file.label if label_file else None,
         )
         self.numbers.settle([sheet.sample[place] for place in self.columns.features])
+        worded = [sheet.sample[place] for place in self.columns.categories]
+        check_categories((cells.name, encode_categories(cells, spelling.missing)) for cells in worded)
         sheet.format.categories = [] if label_file else [self.columns.parts["label"]]
         self.latest_time: int = NO_TIME
         self.empty_rows = self._events = 0
@@ -117,8 +120,10 @@ class EventReader:
             self._check_times(chunk.times, parts["time"], empty)
         if chunk.times is not None and chunk.label_times is not None:
             early = (chunk.labels.codes != EMPTY) & (chunk.label_times < chunk.times) & (chunk.label_times != NO_TIME)
-            if joined:
+            if joined and self.label_file:
                 problem = f"has a label that is earlier than its --time, in row {joined[2][early.argmax()]} of --labels"
+                if self.label_file.time_format != self.times.form:
+                    problem += "; the two files write their times differently, so write both as dates"
                 parts["id"].refuse(early, problem)
             else:
                 check_arrivals(parts["label_time"], chunk.labels, chunk.label_times, self._default_label)
