@@ -30,7 +30,9 @@ def step(obj, X, y, i):
     def id(row):
         return row, IDS[row % len(IDS)]
 
-    if isinstance(obj, Run):
+    if isinstance(obj, Run) and obj._has_served:
+        yield from step(obj._serving, X, y, i)
+    elif isinstance(obj, Run):
         for replay in obj._replays.values():
             guesses = replay.play([X[i]], [y[i]], times=[i], label_times=[i + i % DELAY], keys=[i % 3])
             yield guesses.names[guesses.codes[0]]
@@ -72,12 +74,17 @@ def subjects():
     yield "mean-tracker", quantab.MeanTracker(), X, y
     yield "quantile-tracker", quantab.QuantileTracker(0.9, shift=30), X, y
     yield "quantile-pair", quantab.QuantilePair(), X, y
+    yield "quantile-pair-ranged", quantab.QuantilePair(), np.round(np.exp(X), 2).tolist(), y
+    yield "anti-bayes-ranged", quantab.AntiBayes(), X, y
     yield "stream", quantab.Stream(quantab.AntiBayes(), capacity=30, ttl=25), X, y
     words = np.random.default_rng(0).choice(["flood", "rain", "blå", "sun", "lunch", "day"], (len(y), 3))
     topics = ["crisis" if "flood" in row else "other" for row in words]
     texts = [" ".join(row) for row in words]
     yield "text", quantab.TextClassifier(history=100), texts, topics
     yield "stream-text", quantab.Stream(quantab.TextClassifier(refit_time=30), capacity=25), texts, topics
+    rare = quantab.TextClassifier(history=200, refit_count=20)  # it has a bar, and spares the oldest texts
+    rare.update_many(["storm flood"] * 4 + ["sun lunch"] * 100, ["crisis"] * 4 + ["other"] * 100)
+    yield "text-rare-class", rare, texts, ["other"] * len(texts)
     silence = {"capacity": 40, "ttl": 14, "classes": ["a", 1, "1", b"rare"], "default_label": "a", "early_labels": 3}
     events = [{"x": x, "word": row[0], "code": i % 7} for i, (x, row) in enumerate(zip(X, words.tolist(), strict=True))]
     yield "stream-silence", quantab.Stream(quantab.AntiBayes(), **silence), X, y
@@ -89,6 +96,9 @@ def subjects():
         "keys": Replay(quantab.NearestMean(), timing="label_times", keyed=True, self_train=True),
     }
     yield "run", Run(replays, {}), X, y
+    serving = Run({"rows": Replay(quantab.NearestMean(), delay=DELAY)}, {})
+    serving.resize(capacity=30)
+    yield "run-in-service", serving, X, y
 
 
 def main():
