@@ -63,10 +63,12 @@ def test_a_long_run_of_one_class_does_not_erase_the_other(case, present):
 
 
 @pytest.mark.parametrize("case", [*CASES, *DEFAULTS], ids=lambda case: case.name)
-def test_a_class_that_overlaps_is_taken_up_at_once_after_a_long_run(case):
+def test_a_class_that_overlaps_still_ranks_and_is_taken_up_at_once_after_a_long_run(case):
     rng = np.random.default_rng(0)
     model, run, y = trained(case, YOUNG, rng), np.zeros(LONG_RUN, int), rng.integers(2, size=500)
     X = rows(case, y, rng)
     usual = errors(copy.copy(model), X, y)
     model.update_many(rows(case, run, rng), run)
+    chances = np.array([model.probabilities(x)[1] for x in X])
+    assert np.mean(chances[y == 1, None] > chances[y == 0]) > 0.95
     assert errors(model, X, y) <= 1.25 * usual + 10
