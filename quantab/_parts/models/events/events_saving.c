@@ -18,14 +18,14 @@ typedef struct {
 
 #define SAVED_SIZE(type, bytes) typedef char type##_keeps_its_size[sizeof(type) == (bytes) ? 1 : -1]
 SAVED_SIZE(Contents, 56);
-SAVED_SIZE(Head, 320);
+SAVED_SIZE(Head, 352);
 SAVED_SIZE(Class, 8);
 SAVED_SIZE(Name, 72);
 SAVED_SIZE(Quantity, 368);
 SAVED_SIZE(Cell, 72);
 SAVED_SIZE(Curve, 640);
-SAVED_SIZE(Block, 296);
-SAVED_SIZE(Row, 96);
+SAVED_SIZE(Block, 552);
+SAVED_SIZE(Row, 160);
 SAVED_SIZE(Memory, 16);
 SAVED_SIZE(Note, 16);
 SAVED_SIZE(Verdict, 20);
@@ -84,8 +84,8 @@ static int weights_are_sound(const Weight *weights, int count) {
     return 1;
 }
 
-static int inputs_are_sound(const float *weight, const float *energy) {
-    return within(weight, HIDDEN, -MOST_NET_WEIGHT, MOST_NET_WEIGHT) && within(energy, 1, 0, MOST_ENERGY);
+static int inputs_are_sound(const void *weights, const float *energy, int inputs) {
+    return within(weights, COPIES * inputs * HIDDEN, -MOST_NET_WEIGHT, MOST_NET_WEIGHT) && within(energy, inputs, 0, MOST_ENERGY);
 }
 
 static int record_is_sound(int table, const void *record) {
@@ -108,21 +108,19 @@ static int record_is_sound(int table, const void *record) {
         return weights_are_sound(curve->bend, BENDS) && weights_are_sound(&curve->slope, 1) &&
                weights_are_sound(&curve->swing, 1);
     case BLOCKS:
-        for (int i = 0; i < SIGNALS; i++)
-            if (!inputs_are_sound(block->weight[i], &block->energy[i])) return 0;
-        return 1;
+        return inputs_are_sound(block->weight, block->energy, SIGNALS);
     default:
-        return inputs_are_sound(row->weight, &row->energy);
+        return inputs_are_sound(row->weight, &row->energy, 1);
     }
 }
 
 static int head_is_sound(const Head *head) {
-    for (int e = 0; e < RATES; e++)
+    for (int e = 0; e < EXPERTS; e++)
         if (!within(head->mixer.covariance[e], LANES, -MOST_MIXER, MOST_MIXER)) return 0;
     return within(head->mixer.weight, LANES, -MOST_MIXER, MOST_MIXER) && prior_is_sound(&head->bias_prior) &&
            prior_is_sound(&head->presence_prior) && within(&head->usual_weight, 1, LEAST_WEIGHT, MOST_WEIGHT) &&
            within(&head->practice, 1, 0, MOST_COUNT) && within(&head->net_energy, 1, 0, MOST_ENERGY) &&
-           within(&head->usual_surprise, 1, 0, MOST_RELATIVE_WEIGHT) && within(&head->alarm, 1, 0, MOST_COUNT) && within(&head->usual_loss, 1, 0, MOST_COUNT);
+           within(&head->usual_surprise, 1, 0, MOST_RELATIVE_WEIGHT) && within(&head->mixer.lag, 1, 0, MOST_LAG);
 }
 
 int events_note_is_sound(const void *note, int64_t size, int classes) {

@@ -61,16 +61,19 @@ typedef struct {
     uint32_t unused;
 } Curve;
 
+/* The network learns in one copy of its weights, and answers from their recent average, which is less noisy. */
+enum { LEARNING, ANSWERING, COPIES };
+
 /* The network's weights from one group of signals. */
 typedef struct {
     Slot slot;
-    float weight[SIGNALS][HIDDEN], energy[SIGNALS];
+    float weight[COPIES][SIGNALS][HIDDEN], energy[SIGNALS];
 } Block;
 
 /* The network's weights from one category value, or to one class. */
 typedef struct {
     Slot slot;
-    float weight[HIDDEN], energy;
+    float weight[COPIES][HIDDEN], energy;
     uint32_t unused;
 } Row;
 
@@ -88,7 +91,7 @@ enum { HOME = 1 };
 typedef struct {
     uint32_t serial;
     float weight, surprise;
-    uint32_t is_presumed;
+    uint32_t unused;
 } Memory;
 
 enum { MOST_MEMORIES = 16384 };
@@ -99,9 +102,10 @@ typedef struct {
     int64_t bytes, most_bytes;
 } Memories;
 
-/* The weights of all experts but the rates, which take what is left of 1, and their covariance. */
+/* The experts' weights, and their covariance. */
 typedef struct {
-    float weight[LANES], covariance[RATES][LANES]; /* the lanes past RATES are 0 */
+    float weight[LANES], covariance[EXPERTS][LANES]; /* the lanes past EXPERTS are 0 */
+    float lag;                                       /* how much more it has lately lost than the quickest expert */
 } Mixer;
 
 typedef struct {
@@ -113,7 +117,7 @@ typedef struct {
     float practice;       /* the network's lessons, up to a limit */
     float net_energy;
     float usual_surprise;
-    float alarm, usual_loss;
+    uint32_t unused;
     Prior bias_prior, presence_prior;
     Mixer mixer;
 } Head;
@@ -143,6 +147,7 @@ static const float LEAST_WEIGHT = 1e-9f;
 static const float MOST_WEIGHT = 1e9f;
 static const float MOST_RELATIVE_WEIGHT = 100;
 static const float MOST_MIXER = 4;
+static const float MOST_LAG = 40;
 
 static const float LN2 = 0.69314718f;
 
@@ -165,7 +170,7 @@ KERNEL uint64_t name_key(uint32_t tag) { return tag >> 2; }
 KERNEL uint64_t value_key(uint32_t tag, uint32_t value) { return (uint64_t)(tag & ~(uint32_t)IS_FAMILIAR) << 32 | value; }
 KERNEL uint64_t class_key(uint64_t key, uint32_t serial) { return key ^ (serial + (uint64_t)1) * 0xd6e8feb86659fd93u; }
 
-enum { DRAW_SAMPLED, DRAW_PRIORS, DRAW_FRESH, DRAW_FORGOTTEN, DRAW_RECALLED, DRAW_REPLAYED };
+enum { DRAW_SAMPLED, DRAW_PRIORS, DRAW_FRESH, DRAW_FORGOTTEN, DRAW_RECALLED, DRAW_REPLAYED, DRAW_AVERAGED };
 
 /* The model's only source of chance: a hash of a counter. */
 KERNEL uint32_t draw(uint64_t counter, uint32_t purpose) {
