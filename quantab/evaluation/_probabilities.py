@@ -119,7 +119,10 @@ class ProbabilityScores:
 
     def add(self, classes: list[Any], probabilities: Floats, truths: NDArray[np.integer[Any]]) -> None:
         """`truths` are columns of `probabilities`, and `classes` begins with those of earlier calls."""
-        self._loss += float(losses(probabilities, truths).sum())
+        lost = losses(probabilities, truths)
+        if len(lost):  # row by row, so that not even the last bit depends on where a file's chunks end
+            lost[0] += self._loss
+            self._loss = float(np.cumsum(lost, out=lost)[-1])
         self._classes, self._by_class = classes, None
         self._rows += len(truths)
         if self._histogram is None and self._bounded and self._rows * len(classes) > _EXACT_CELLS:

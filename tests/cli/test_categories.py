@@ -128,6 +128,13 @@ def test_probabilities_have_a_column_for_a_class_that_comes_late(cli, events, mo
     np.testing.assert_allclose(written[[f"auto:{label}" for label in report.classes]], report.probabilities)
 
 
+def test_no_score_depends_on_where_the_chunks_end(cli, events, monkeypatch):
+    command = "run events.csv --model auto --model nearest-mean --json"
+    whole = cli(command).json
+    monkeypatch.setattr(playback, "MOST_PROBABILITIES", 200)
+    assert cli(command).json == whole
+
+
 def test_a_rare_class_does_not_hide_a_good_model(cli):
     random = np.random.default_rng(0)
     risky = random.random(4000) < 0.1
