@@ -88,7 +88,7 @@ def test_objects_that_come_and_go_leave_no_memory():
                 exercise(*sample, "token")
         return in_use()
 
-    before = run(60)  # the free lists of malloc and NumPy take about fifty rounds to fill
+    before = run(25)  # the free lists of malloc and NumPy take about fifteen rounds to fill
     blocks, size = run(40) - before
     assert blocks < 150
     assert size < 30_000

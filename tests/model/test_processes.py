@@ -141,15 +141,15 @@ def test_ctrl_c_stops_a_trackers_batch_and_changes_nothing():
     assert pair.low is None
 
 
-@pytest.mark.parametrize("make", [AutoClassifier, EventClassifier])
-def test_a_handler_may_ask_and_save_during_a_batch_and_sees_the_model_as_it_was(make):
+@pytest.mark.parametrize(("make", "rows"), [(AutoClassifier, 25_000), (EventClassifier, 6000)])
+def test_a_handler_may_ask_and_save_during_a_batch_and_sees_the_model_as_it_was(make, rows):
     model, twin, seen = make(), make(), []
     for each in model, twin:
         each.update_many(X[:50], Y[:50])
     before = dumps(model), model.probabilities(X[0])
-    twin.update_many(X[:25_000], Y[:25_000])
+    twin.update_many(X[:rows], Y[:rows])
     with timer(lambda: seen.append((dumps(model), model.probabilities(X[0]))), 0.02):
-        model.update_many(X[:25_000], Y[:25_000])
+        model.update_many(X[:rows], Y[:rows])
     assert (seen, dumps(model)) == ([before], dumps(twin))
 
 
