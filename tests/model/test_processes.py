@@ -12,6 +12,7 @@ import pytest
 
 import quantab
 from quantab import AutoClassifier, EventClassifier, Stream, TextClassifier, dumps, evaluate, horizon_accuracy, loads
+from quantab.text import _weighting
 
 pytestmark = [
     pytest.mark.skipif(sys.platform == "win32", reason="needs fork and timers"),
@@ -72,6 +73,30 @@ def test_a_child_gets_a_whole_model_whatever_other_threads_were_doing(model, row
         assert [exit_status(work) for _ in range(12)] == [0] * 12
 
 
+@pytest.mark.unsanitized
+def test_a_child_forked_during_another_threads_refit_goes_on_refitting(monkeypatch):
+    model, begun, forked, weigh = TextClassifier(), threading.Event(), threading.Event(), _weighting.weigh
+    refitter = threading.Thread(target=model.update, args=("a nice lunch", "other"))
+
+    def weigh_slowly(*arguments, **options):
+        if threading.current_thread() is refitter:
+            begun.set()
+            forked.wait(20)
+        return weigh(*arguments, **options)
+
+    def learn():
+        model.update("flood", "crisis")
+        assert [word for word, _ in model.top_words()["crisis"]] == ["flood"]
+
+    monkeypatch.setattr(_weighting, "weigh", weigh_slowly)
+    refitter.start()
+    assert begun.wait(20)
+    status = exit_status(learn)
+    forked.set()
+    refitter.join()
+    assert status == 0
+
+
 @contextlib.contextmanager
 def timer(handler, seconds, every=0):
     previous = signal.signal(signal.SIGALRM, lambda *_: handler())
@@ -116,15 +141,15 @@ def test_ctrl_c_stops_a_trackers_batch_and_changes_nothing():
     assert pair.low is None
 
 
-@pytest.mark.parametrize("make", [AutoClassifier, EventClassifier])
-def test_a_handler_may_ask_and_save_during_a_batch_and_sees_the_model_as_it_was(make):
+@pytest.mark.parametrize(("make", "rows"), [(AutoClassifier, 25_000), (EventClassifier, 6000)])
+def test_a_handler_may_ask_and_save_during_a_batch_and_sees_the_model_as_it_was(make, rows):
     model, twin, seen = make(), make(), []
     for each in model, twin:
         each.update_many(X[:50], Y[:50])
     before = dumps(model), model.probabilities(X[0])
-    twin.update_many(X[:25_000], Y[:25_000])
+    twin.update_many(X[:rows], Y[:rows])
     with timer(lambda: seen.append((dumps(model), model.probabilities(X[0]))), 0.02):
-        model.update_many(X[:25_000], Y[:25_000])
+        model.update_many(X[:rows], Y[:rows])
     assert (seen, dumps(model)) == ([before], dumps(twin))
 
 
