@@ -6,10 +6,14 @@ import numpy as np
 import pytest
 from catalogue import CASES, Case
 
-from quantab import AutoClassifier, ConceptPool, NaiveBayes, TextClassifier, dumps, evaluate, loads
+from quantab import AutoClassifier, ConceptPool, EventClassifier, NaiveBayes, TextClassifier, dumps, evaluate, loads
 
 YOUNG, OLD, LONG_RUN = 3000, 500_000, 20_000
-DEFAULTS = [Case("default-pool", ConceptPool, 2), Case("auto-pair", AutoClassifier, 2)]
+DEFAULTS = [
+    Case("default-pool", ConceptPool, 2),
+    Case("auto-pair", AutoClassifier, 2),
+    Case("events", EventClassifier, 2),
+]
 # Refits are most of a text's cost, so this one has a short history and few of them.
 TEXT = Case("text", lambda: TextClassifier(history=1000, half_life=400, refit_count=500))
 TEXTS = np.array([[f"{k}{a} and{b}" for a, b in np.ndindex(20, 5)] for k in "xy"])

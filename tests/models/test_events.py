@@ -117,15 +117,24 @@ def test_one_class_too_many_in_a_batch_changes_nothing():
 
 
 @pytest.mark.unsanitized
-def test_it_is_no_slower_to_adapt_when_old():
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_it_is_no_slower_to_adapt_when_old(noise):
+    """On categories; the checks of every model's ageing have quantities."""
+
     def errors_after_a_swap(age):
-        rng = np.random.default_rng(0)
-        y = rng.integers(2, size=age + 3000)
-        X, model = rng.normal(size=(len(y), 2)) + 3 * y[:, None], EventClassifier()
+        rng, model = np.random.default_rng(0), EventClassifier(categories=[0, 1])
+        X = rng.integers(20, size=(age + 3000, 2))
+        y = X[:, 0] % 2 ^ (rng.random(len(X)) < noise)
         model.update_many(X[:age], y[:age])
         return (1 - evaluate(model, X[age:], 1 - y[age:]).accuracy) * 3000
 
-    assert errors_after_a_swap(500_000) < min(1.25 * errors_after_a_swap(3000), 400)
+    assert errors_after_a_swap(500_000) < min(1.25 * errors_after_a_swap(3000), 400 + 3000 * noise)
+
+
+def test_a_burst_of_wrong_labels_does_no_lasting_harm():
+    X, y, _ = shop(40_000)
+    burst = (np.arange(len(y)) >= 18_000) & (np.arange(len(y)) < 18_500)
+    assert loss(X, y ^ burst) < 1.02 * loss(X, y)
 
 
 def test_it_stays_within_its_bound_whatever_comes():

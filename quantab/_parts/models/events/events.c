@@ -3,6 +3,7 @@
 #include "events_learning.h"
 
 static const float WEIGHT_WINDOW = 256;
+static const float HURRY = 150; /* how much faster weights drift while the mix lags */
 
 static const Steps *steps = &STEPS;
 
@@ -72,7 +73,7 @@ static float relative_weight(const Head *head, double weight) {
 static float count_event(Head *head, double weight) {
     const float relative = relative_weight(head, weight);
     head->usual_weight = between(head->usual_weight * (1 + (relative - 1) / WEIGHT_WINDOW), LEAST_WEIGHT, MOST_WEIGHT);
-    head->age++;
+    head->age += is_in_lull(head) ? 0 : 1 + (uint32_t)(HURRY * handed_over(&head->mixer));
     return relative;
 }
 

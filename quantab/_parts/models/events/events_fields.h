@@ -129,8 +129,9 @@ KERNEL void follow_quantity(Events *model, const Name *name, const Found *found,
     if (name->slot.uses < RANKED_AFTER && name->slot.uses <= model->head.events / 2) return;
     Quantity *quantity = still_or_new(model, QUANTITIES, found->quantity, name_key(tag));
     if (!quantity) return;
-    if (quantity->spread > 0) swing_follow(quantity, x, found->swing, found->is_tied);
     slot_use(&quantity->slot, clock_of(model));
+    if (is_in_lull(&model->head) && quantity->seen >= SAMPLED_AFTER) return;
+    if (quantity->spread > 0) swing_follow(quantity, x, found->swing, found->is_tied);
     if (!is_sampled && quantity->seen >= SAMPLED_AFTER) return;
     ranks_follow(quantity, x);
     if (tag & IS_FAMILIAR) follow_yardsticks(&model->head, tag & ~(uint32_t)TAG_FLAGS, clock_of(model));

@@ -35,7 +35,13 @@ KERNEL float relevance(const Events *model, const Note *note) {
 }
 
 KERNEL void rates_learn(Events *model, const Tally *tally, int classes, Lesson lesson) {
+    Head *head = &model->head;
+    const uint32_t serial = model->class[lesson.k].serial;
     const float weight = weight_at(lesson, tally[lesson.k].rate), kept = 1 - RATE_FADE * weight;
+    const float missed = head->missed + float_min(weight, 1) * (1 - tally[lesson.k].rate);
+    head->missed = serial == head->last_serial ? between(missed, 0, LULL) : 0;
+    head->last_serial = serial;
+    if (is_in_lull(head)) return;
     for (int k = 0; k < classes; k++) model->class[k].count = FLUSH(model->class[k].count * kept);
     model->class[lesson.k].count += weight;
 }
@@ -83,6 +89,7 @@ static void teach(Events *model, Scratch *scratch, int classes, const Note *note
     head->practice = float_min(head->practice + 1, MOST_PRACTICE);
     if (!(final_weight > 0)) return;
     if (model->memories.count) replay(model, scratch, classes);
+    if (is_in_lull(head)) return;
     memories_add(&model->memories, (Memory){serial, final_weight, final_weight * doubt, 0}, note, head->lessons);
 }
 

@@ -8,6 +8,10 @@ static const float PRIOR_RATE = 0.5f, PRIOR_CALM = 0.02f, PRIOR_FADE = 1e-4f;
 static const float PRIOR_EFFORT = 2; /* its chance to take a lesson, over the error */
 static const float MOST_STEP = 4;    /* in the log odds of the event itself */
 
+/* With less than this share of the rates' doubt there is nothing to learn. Certainty that grew with age would take
+ * longer to undo. */
+static const float SURE_ENOUGH = 0.02f;
+
 /* How quickly a value's two mean residuals follow. */
 static const float LATEST_RATE = 0.3f, LATELY_RATE = 0.05f;
 
@@ -70,10 +74,12 @@ KERNEL void residuals_learn(const Note *note, const Tally *tally, float weight, 
 KERNEL void linear_step(Events *model, const Note *note, const Tally *tallies, Lesson lesson, int k) {
     const Tally tally = tallies[k];
     const float *presumed = tallies[lesson.k].chance;
+    const float sure = 1 - SURE_ENOUGH * (1 - tallies[lesson.k].rate);
     float gain[PACES], curvature[PACES];
     EACH(l, PACES) {
         Vector weight = everywhere(lesson.weight);
         if (lesson.is_presumed) weight *= AT(presumed, l);
+        weight = choose(above(AT(presumed, l), everywhere(sure)), everywhere(0), weight);
         const Vector chance = AT(tally.chance, l), total = AT(tally.variance, l);
         AT(curvature, l) = weight * chance * (1.0f - chance);
         AT(gain, l) = clipped(weight * ((float)(k == lesson.k) - chance) / (1.0f + AT(curvature, l) * total),

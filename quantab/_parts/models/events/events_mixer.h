@@ -30,12 +30,12 @@ static inline Mixer mixer_new(void) {
 }
 
 /* After a sudden change the mix is too slow, the more so with age. For as long as it lags far behind the quickest
- * expert, that one answers in its place. Nothing is forgotten for it, so a burst of wrong labels does no lasting harm.
- */
+ * expert, that one answers in its place. The slow ones keep what they know, so wrong labels do no lasting harm. */
+KERNEL float handed_over(const Mixer *mixer) { return between(mixer->lag / FORGIVEN_LAG - 1, 0, 1); }
+
 KERNEL void mixer_trust(const Mixer *mixer, float *trust) {
-    const float handed_over = between(mixer->lag / FORGIVEN_LAG - 1, 0, 1);
-    for (int e = 0; e < EXPERTS; e++) trust[e] = (1 - handed_over) * mixer->weight[e];
-    trust[QUICKEST] += handed_over;
+    for (int e = 0; e < EXPERTS; e++) trust[e] = (1 - handed_over(mixer)) * mixer->weight[e];
+    trust[QUICKEST] += handed_over(mixer);
 }
 
 /* What an expert adds to the rates. The rates may themselves be stretched, which keeps a rare class calibrated. */

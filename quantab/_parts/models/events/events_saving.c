@@ -18,7 +18,7 @@ typedef struct {
 
 #define SAVED_SIZE(type, bytes) typedef char type##_keeps_its_size[sizeof(type) == (bytes) ? 1 : -1]
 SAVED_SIZE(Contents, 56);
-SAVED_SIZE(Head, 352);
+SAVED_SIZE(Head, 360);
 SAVED_SIZE(Class, 8);
 SAVED_SIZE(Name, 72);
 SAVED_SIZE(Quantity, 304);
@@ -121,7 +121,8 @@ static int head_is_sound(const Head *head) {
     return within(head->mixer.weight, LANES, -MOST_MIXER, MOST_MIXER) && prior_is_sound(&head->bias_prior) &&
            prior_is_sound(&head->presence_prior) && within(&head->usual_weight, 1, LEAST_WEIGHT, MOST_WEIGHT) &&
            within(&head->practice, 1, 0, MOST_COUNT) && within(&head->net_energy, 1, 0, MOST_ENERGY) &&
-           within(&head->usual_surprise, 1, 0, MOST_RELATIVE_WEIGHT) && within(&head->mixer.lag, 1, 0, MOST_LAG);
+           within(&head->usual_surprise, 1, 0, MOST_RELATIVE_WEIGHT) && within(&head->mixer.lag, 1, 0, MOST_LAG) &&
+           within(&head->missed, 1, 0, LULL);
 }
 
 int events_note_is_sound(const void *note, int64_t size) {

@@ -118,6 +118,8 @@ typedef struct {
     float practice;     /* the network's lessons, up to a limit */
     float net_energy;
     float usual_surprise;
+    uint32_t last_serial; /* of the latest label */
+    float missed;         /* labels of other classes that the rates expected, since the last one came */
     uint32_t unused;
     Prior bias_prior, presence_prior;
     Mixer mixer;
@@ -151,6 +153,11 @@ static const float MOST_MIXER = 4;
 static const float MOST_LAG = 40;
 
 static const float LN2 = 0.69314718f;
+
+/* In a lull only one class comes, for far longer than chance allows. Then ranks, rates and memories stand still and no
+ * weight fades, or the absent classes would be forgotten. A label that surprises still teaches. */
+static const float LULL = 200;
+KERNEL int is_in_lull(const Head *head) { return head->missed >= LULL; }
 
 KERNEL uint32_t clock_of(const Events *model) { return (uint32_t)model->head.events; }
 
