@@ -59,5 +59,5 @@ def measures(stream, probabilities):
     table = np.nan_to_num(table, nan=1 / table.shape[1])
     loss = -np.log(np.maximum(table[np.arange(len(y)), y], LEAST_PROBABILITY)).mean()
     auc = np.mean([metrics.roc_auc_score(y == k, table[:, k]) for k in range(table.shape[1])])
-    rarest = np.bincount(stream.y).argmin()
+    rarest = np.bincount(y).argmin()
     return loss, auc, metrics.average_precision_score(y == rarest, table[:, rarest])
