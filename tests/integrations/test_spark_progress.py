@@ -6,10 +6,12 @@ import pytest
 from integrations.spark_rows import NO_ROWS, bucket, event, label, listed, outcomes, table
 
 from quantab.integrations.spark import _checkpoint, _progress
+from quantab.integrations.spark._keepers import keepers_of
 
 MS = 1000
 BUCKETS = 3
 LATENESS = 5
+KEEPERS = keepers_of(np.arange(BUCKETS)).tolist()
 
 
 def unmarked(rows):
@@ -17,8 +19,10 @@ def unmarked(rows):
 
 
 class Job:
-    def __init__(self, subject, broadcast=True):
+    def __init__(self, subject, broadcast=True, together=True):
         self.subject, self.broadcast = subject, broadcast
+        partitions = [[keeper, number] for number, keeper in enumerate(KEEPERS)]
+        self.partitions = partitions if together else [KEEPERS, range(BUCKETS)]
         self.stored, self.timeouts, self.output, self.watermark = {}, {}, [], 0
         self.restart()
 
@@ -30,18 +34,27 @@ class Job:
         given = unmarked(rows).append_column("bucket", places)
         if self.broadcast:
             given = pa.Table.from_batches(_progress.with_marks(given.to_batches(20), BUCKETS), given.schema)
-        for number in range(BUCKETS):
-            own = given.filter(given["bucket"].to_numpy() == number).drop_columns("bucket")
-            if len(own) or (self.timeouts.get(number) or self.watermark) < self.watermark:
-                call = _progress.call(self.subject, LATENESS, self.stored.get(number), own, self.watermark)
-                output, self.stored[number], self.timeouts[number] = call
-                assert call.timeout is None or call.timeout >= max(self.watermark, 1)  # or Spark fails
-                self.output += listed(output) if output else []
+        for numbers in self.partitions:
+            task = _progress.Task(self.subject, LATENESS)
+            for number in numbers:
+                if len(own := given.filter(given["bucket"].to_numpy() == number).drop_columns("bucket")):
+                    self.call(task, number, own)
+            task = _progress.Task(self.subject, LATENESS)
+            for number in numbers:
+                if (self.timeouts.get(number) or self.watermark) < self.watermark:
+                    self.call(task, number, unmarked(NO_ROWS))
         for is_label, _, _, time, *_ in rows:
             self.sources[is_label] = max(self.sources[is_label], time // MS - LATENESS)
         if min(self.sources) > self.watermark:
             self.watermark = min(self.sources)
             self.batch(NO_ROWS)
+
+    def call(self, task, number, rows):
+        if (call := task.call(number, self.stored.get(number), rows, self.watermark)) is None:
+            return
+        output, self.stored[number], self.timeouts[number] = call
+        assert call.timeout is None or call.timeout >= max(self.watermark, 1)  # or Spark fails
+        self.output += listed(output) if output else []
 
 
 def history(start):
@@ -61,10 +74,11 @@ def cut(rows, files, first):
 @pytest.mark.parametrize(
     ("event_cut", "label_cut"), [((3, 0), (7, 0)), ((7, 0), (1, 0)), ((2, 0), (2, 5)), ((1, 6), (3, 0))]
 )
-def test_a_restart_after_every_batch_holds_nothing_back(start, event_cut, label_cut):
+@pytest.mark.parametrize("together", [True, False], ids=["keepers beside", "keepers elsewhere"])
+def test_a_restart_after_every_batch_holds_nothing_back(start, event_cut, label_cut, together):
     events, labels = history(start)
     expected = listed(bucket().backfill(table(events + labels)))
-    job, latest = Job(bucket()), {False: -(10**15), True: -(10**15)}
+    job, latest = Job(bucket(), together=together), {False: -(10**15), True: -(10**15)}
     for some_events, some_labels in zip(cut(events, *event_cut), cut(labels, *label_cut), strict=True):
         job.restart()
         job.batch(rows := some_events + some_labels)
@@ -82,12 +96,13 @@ def test_a_row_is_late_after_a_restart_if_it_would_have_been_without():
     assert job.output == [("1", 2, 94 * MS, None, "late event")]
 
 
-def test_without_the_broadcast_a_batch_touches_only_the_buckets_of_its_keys():
-    job, (events, labels) = Job(bucket(), broadcast=False), history(10**6)
+@pytest.mark.parametrize("broadcast", [True, False])
+def test_a_batch_rewrites_only_the_buckets_of_its_keys(broadcast):
+    job, (events, labels) = Job(bucket(), broadcast), history(10**6)
     job.batch(events + labels)
     assert sorted(job.output) == sorted(listed(bucket().backfill(table(events + labels)))[:54])
     before = dict(job.stored)
-    job.batch([label(labels[-1][3], 99, key="1")])
+    job.batch([label(labels[-1][3] + MS, 99, key="1")])
     assert [job.stored[number] is before[number] for number in range(BUCKETS)] == [True, False, True]
 
 
@@ -103,12 +118,12 @@ def test_a_mark_alone_does_not_open_the_fleet(monkeypatch):
 def test_an_empty_bucket_goes_once_spark_knows_as_much():
     job = Job(bucket())
     job.batch([event(100 * MS, None, key="0"), label(200 * MS, None, key="0")])
-    assert all(job.stored.values())
+    assert [number for number, stored in job.stored.items() if stored] == KEEPERS
     job.batch([event(200 * MS, None, key="0")])
-    assert job.stored == dict.fromkeys(range(BUCKETS))
+    assert job.stored == dict.fromkeys([*KEEPERS, *range(BUCKETS)])
 
 
 def test_a_state_of_the_first_release_goes_on():
     state = bucket().advance(None, table([event(MS, 1), label(2 * MS, 1), event(3 * MS, 2)]), 0).state
-    output = _progress.call(bucket(), 0, tuple(map(_checkpoint.to_text, state)), unmarked(NO_ROWS), 4).output
+    output = _progress.Task(bucket(), 0).call(0, tuple(map(_checkpoint.to_text, state)), unmarked(NO_ROWS), 4).output
     assert outcomes(output) == [(MS, 1, None), (3 * MS, 2, "a")]

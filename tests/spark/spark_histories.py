@@ -1,6 +1,7 @@
 """Histories with known predictions, and the job that streams them. Run as a script, it is the job that gets killed."""
 
 import sys
+import time
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -9,6 +10,7 @@ import local_spark
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+from pyspark import TaskContext
 
 import quantab
 from quantab.integrations.spark import classify
@@ -39,8 +41,8 @@ class History:
         """Each event's label and probabilities. No label may have its event's time."""
         answers = []
         for row in sorted([*self.labels.to_pylist(), *self.events.to_pylist()], key=lambda row: row["time"]):
-            key, id, time = row.pop("key"), row.pop("id"), row.pop("time")
-            fleet.advance(time)
+            key, id, moment = row.pop("key"), row.pop("id"), row.pop("time")
+            fleet.advance(moment)
             if "label" in row:
                 fleet.label(id, row["label"])
             else:
@@ -48,7 +50,7 @@ class History:
                     name: value.astimezone(zone) if getattr(value, "tzinfo", 0) else value
                     for name, value in row.items()
                 }
-                answers.append(tuple(fleet.predict(key, id, x, time)))
+                answers.append(tuple(fleet.predict(key, id, x, moment)))
         return answers
 
     def check(self, result):
@@ -120,10 +122,21 @@ def flights(data):
     )
 
 
-def run(spark, folder, model=None, **options):
+def hang_in(batch):
+    """A step after `classify`: in that micro-batch a task saves its state, and then waits to be killed."""
+
+    def passing_on(batches):
+        yield from batches
+        if TaskContext.get().getLocalProperty("streaming.sql.batchId") == batch:
+            time.sleep(2 * PATIENCE)
+
+    return lambda result: result.mapInArrow(passing_on, result.schema)
+
+
+def run(spark, folder, model=None, then=lambda result: result, **options):
     """Stream the files that are there from the checkpoint on, and give all the output so far."""
     events, labels = (local_spark.read_batches(spark, folder / name) for name in ("events", "labels"))
-    result = classify(model or quantab.AntiBayes(), events, labels, **OPTIONS | options)
+    result = then(classify(model or quantab.AntiBayes(), events, labels, **OPTIONS | options))
     sink = result.writeStream.option("checkpointLocation", str(folder / "checkpoint")).trigger(availableNow=True)
     query = sink.start(str(folder / "output"), "parquet")
     try:
@@ -135,4 +148,4 @@ def run(spark, folder, model=None, **options):
 
 if __name__ == "__main__":
     with two_executors({}) as spark:
-        run(spark, Path(sys.argv[1]))
+        run(spark, Path(sys.argv[1]), then=hang_in(sys.argv[2]))

@@ -6,9 +6,12 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+import kept_checkpoint
 import local_spark
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import spark_histories
 from pyspark.errors import AnalysisException, StreamingQueryException
@@ -17,6 +20,7 @@ from spark_histories import TIMESTAMP, run
 
 import quantab
 from quantab.integrations.spark import _state_type, classify
+from quantab.integrations.spark._keepers import keepers_of
 
 START = datetime(2024, 11, 3, 5, 55, tzinfo=UTC)  # five minutes before the session's clocks go back
 
@@ -112,21 +116,57 @@ def test_a_silent_source_holds_predictions_back_unless_spark_is_told_otherwise(s
     assert sorted(row.id for row in run(session, tmp_path, lateness=0)[0].collect()) == released
 
 
-@pytest.mark.parametrize(("event_files", "label_files"), [(2, 4), (4, 1)])
-def test_a_restart_after_every_batch_holds_nothing_back(spark, tmp_path, event_files, label_files):
-    history, staged = spark_histories.synthetic(2000), tmp_path / "staged"
+@pytest.mark.parametrize(
+    "runs", ["el el el l l l l", "el e e", "el e l e l"], ids=["uneven", "idle labels", "alternating"]
+)
+def test_a_restart_after_every_batch_holds_nothing_back(spark, tmp_path, runs):
+    """Each run finds one new file of events, of labels or of both."""
+    history, staged, latest = spark_histories.synthetic(6000), tmp_path / "staged", {}
     staged.mkdir()
-    history.write(staged, event_files, label_files)
-    for batch in range(4):
-        for path in staged.glob(f"*/{batch:04}.parquet"):
-            (tmp_path / path.parent.name).mkdir(exist_ok=True)
-            path.rename(tmp_path / path.relative_to(staged))
+    history.write(staged, runs.count("e"), runs.count("l"))
+    times = history.events["time"].to_pylist()
+    for number, sources in enumerate(runs.split()):
+        for name in ({"e": "events", "l": "labels"}[letter] for letter in sources):
+            path = min((staged / name).iterdir())
+            latest[name] = max(pq.read_table(path)["time"].to_pylist())
+            (tmp_path / name).mkdir(exist_ok=True)
+            path.rename(tmp_path / name / path.name)
         result, progress = run(spark, tmp_path, buckets=3)
-        if batch % 2:  # as if it had been killed just before the commit
+        watermark = min(latest.values()) - spark_histories.OPTIONS["lateness"]
+        assert result.where("problem IS NULL").count() == sum(time < watermark for time in times)
+        if number % 2:  # as if it had been killed just before the commit
             for path in (tmp_path / "checkpoint" / "commits").iterdir():
-                if path.name in (str(progress.batchId), f".{progress.batchId}.crc"):
+                if path.name.strip(".").partition(".")[0] == str(progress.batchId):
                     path.unlink()
     history.check(result)
+
+
+def test_a_keeper_has_its_buckets_hash(spark):
+    buckets = np.r_[0:5000, 999_999]
+    pairs = spark.createDataFrame(pa.table({"bucket": buckets, "keeper": keepers_of(buckets)}))
+    assert pairs.where("keeper < 0 AND hash(keeper) = hash(bucket)").count() == len(buckets)
+
+
+def test_a_small_batch_writes_only_the_buckets_of_its_keys(spark, tmp_path):
+    def written():
+        return sum(path.stat().st_size for path in tmp_path.glob("checkpoint/state/0/*/*.delta"))
+
+    options = {"lateness": 0, "buckets": 16, "ttl": 3600, "key_ttl": 3600}
+    add(tmp_path, [*((str(i), i, 0, i) for i in range(16_000)), ("k", None, 1, 1)], [("k", None, 9, True)])
+    run(spark, tmp_path, **options)
+    whole = written()
+    add(tmp_path, [("k", -1, 2, 1), ("k", None, 3, 1)], [("k", None, 10, True)])
+    assert ("k", -1, 2, None, None) in listed(run(spark, tmp_path, **options)[0].where("id < 0"))
+    assert 0.5 < (written() - whole) / (whole / 16) < 1.5
+    # The others have kept their timeouts, which alone can wake them now.
+    add(tmp_path, [("k", None, 500, 1)], [("k", None, 500, True)])
+    assert run(spark, tmp_path, broadcast_time=False, **options)[1].stateOperators[0].numRowsTotal == 0
+
+
+def test_a_checkpoint_of_the_first_release_goes_on(spark, tmp_path):
+    history = kept_checkpoint.unpack(tmp_path)
+    assert 0 < spark.read.parquet(str(tmp_path / "output")).count() < len(history.events) / 2
+    history.check(run(spark, tmp_path, buckets=kept_checkpoint.BUCKETS)[0])
 
 
 def test_rows_before_1970_are_not_late(spark, tmp_path):

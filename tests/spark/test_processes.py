@@ -32,15 +32,15 @@ def test_a_killed_job_resumes_with_no_gap_or_duplicate(tmp_path):
     history = spark_histories.flights(Path(data)) if data else spark_histories.synthetic()
     history.write(tmp_path, event_files=4, label_files=7)  # events are read long before their labels
     checkpoint, deadline = tmp_path / "checkpoint", time.monotonic() + PATIENCE
-    with started(spark_histories.__file__, tmp_path, tmp_path) as job:
+    with started(spark_histories.__file__, tmp_path, tmp_path, "4") as job:
         # The worst moment: a task has saved the state of the fifth batch, which is not yet committed, and no
-        # event is left to be read again.
+        # event is left to be read again. The job waits there.
         while not any(checkpoint.glob("state/0/*/5.delta")):
             assert job.poll() is None
             assert time.monotonic() < deadline
             time.sleep(0.02)
     assert (checkpoint / "commits" / "3").exists()
-    assert not (checkpoint / "commits" / "6").exists()
+    assert not (checkpoint / "commits" / "4").exists()
     with spark_histories.two_executors({}) as spark:
         assert 0 < spark.read.parquet(str(tmp_path / "output")).count() < len(history.events)
         history.check(spark_histories.run(spark, tmp_path)[0])

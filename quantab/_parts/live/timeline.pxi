@@ -36,7 +36,7 @@ cdef class Timeline:
         number[0] = self.find(pair)
         return pair if taken or number[0] else id
 
-    cdef inline int64_t find(self, token) except -1:
+    cdef int64_t find(self, token) except -1:
         cdef int64_t number = index_find(&self.fleet.buffer.index, token_hash(token), token)
         return number if number and self.fleet.awaited(number, self.fleet.clock.time) else 0
 
@@ -52,7 +52,7 @@ cdef class Timeline:
                 self.fates[i] = UNKNOWN_LABEL if is_expired(clock, self.times[i], now) else WAITING
         return self.fleet.forget_expired(INT64_MAX)
 
-    cdef inline int move_clock(self, double time) except -1:
+    cdef int move_clock(self, double time) except -1:
         cdef Slab* slab = &self.fleet.slab
         self.fleet.clock.time = greater(self.fleet.clock.time, time)
         if self.fleet.default_label is not None:  # all of them, or how far a key had got would depend on the others
@@ -62,18 +62,16 @@ cdef class Timeline:
         return 0
 
     cdef Py_ssize_t take_event(self, Py_ssize_t i) except -1:
-        cdef Row row
         cdef Py_ssize_t j
         cdef int64_t number
         if not self.rows.is_sound(i):
             self.fates[i] = BAD_EVENT
             return i + 1
-        row.values, row.size = <double*>self.rows.at(i), self.rows.size
         key, id = seal(self.keys[i], "key"), seal(self.ids[i], "id")
         token = self.token_for(key, id, &number)
         probabilities = None if self.probabilities is None else {}
         try:
-            self.guesses[i] = self.fleet.arrive(key, token, &row, self.times[i], self.rows.reading(i), probabilities)
+            self.guesses[i] = self.fleet.arrive_from_within(key, token, self.rows, i, self.times[i], probabilities)
         except TypeError:  # text for a quantity
             self.fates[i] = BAD_EVENT
             return i + 1
@@ -118,7 +116,7 @@ cdef class Timeline:
 
     cdef int take_label(self, Py_ssize_t i, token) except -1:
         try:
-            outcome = self.fleet.take_label(token, self.fleet.read_label(self.labels[i]), 1, NAN, False)
+            outcome = self.fleet.take_label_from_within(token, self.fleet.read_label(self.labels[i]), 1, NAN)
         except (TypeError, ValueError):  # not a label, one class too many, or the model refuses to learn the event
             self.fates[i] = BAD_LABEL
         else:

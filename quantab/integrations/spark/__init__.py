@@ -58,7 +58,7 @@ def classify(
     the units of parallel work; their number cannot change under a checkpoint.
 
     `classes` and `default_label` are a `Fleet`'s. With `broadcast_time` every bucket hears in every micro-batch how far
-    the sources have come, so that a restart holds nothing back; without, a micro-batch touches fewer buckets. It is on
+    the sources have come, so that a restart holds nothing back; without, a micro-batch reads fewer buckets. It is on
     by default up to 4,096 buckets.
 
     The result has the columns key, id, time, prediction and problem: one row for each event, and one for each label
@@ -176,12 +176,19 @@ def _operator(bucket: Bucket, lateness_ms: int, schema: pa.Schema) -> _Operator:
         columns = [pa.array(frame[field.name], field.type, mask=frame.get(f"no_{field.name}")) for field in schema]
         return pa.record_batch(columns, schema)
 
-    def run(_: Any, frames: Iterable[pd.DataFrame], group: GroupState) -> Iterator[pd.DataFrame]:
+    task = _progress.Task(bucket, lateness_ms)  # each of Spark's tasks unpickles its own
+
+    def run(key: tuple[int], frames: Iterable[pd.DataFrame], group: GroupState) -> Iterator[pd.DataFrame]:
         # Spark's own handling of the output would log this for every batch.
         warnings.filterwarnings("ignore", "The behavior of DataFrame concatenation", FutureWarning, "pyspark")
         rows = pa.Table.from_batches([] if group.hasTimedOut else map(to_arrow, frames), schema)
-        stored = group.get[1:] if group.exists else None
-        output, stored, timeout = _progress.call(bucket, lateness_ms, stored, rows, group.getCurrentWatermarkMs())
+        call = task.call(key[0], group.get[1:] if group.exists else None, rows, group.getCurrentWatermarkMs())
+        if call is None:
+            # Spark leaves a group alone, stored timeout and all, if its timeout ends as Spark gave it: usually unset.
+            if group.oldTimeoutTimestamp != group.NO_TIMESTAMP:
+                group.setTimeoutTimestamp(group.oldTimeoutTimestamp)
+            return
+        output, stored, timeout = call
         if stored is None:
             group.remove()
         else:

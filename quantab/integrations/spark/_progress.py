@@ -2,10 +2,12 @@
 
 Spark keeps each source's watermark in memory alone, so after a restart the joint one stands still until both sources
 have spoken again; and it is never before 1970. So every bucket works the watermark out too, by Spark's rule.
+Spark writes a group's state whole, so a bucket with nothing else to do leaves the news to its keeper (_keepers.py).
 """
 
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +16,7 @@ import pyarrow.compute as pc
 
 from quantab.integrations.spark import _checkpoint
 from quantab.integrations.spark._bucket import Bucket, State
+from quantab.integrations.spark._keepers import keepers_of
 
 NO_TIME = -(2**62)
 
@@ -34,42 +37,58 @@ class Call(NamedTuple):
 
 
 def with_marks(batches: Iterable[pa.RecordBatch], buckets: int) -> Iterator[pa.RecordBatch]:
-    """A partition's rows, and then for every bucket a mark: a row with only the latest time of its source."""
+    """A partition's rows, and then for every bucket and keeper a mark: a row with only its source's latest time."""
     latest, schema = [NO_TIME, NO_TIME], None
     for batch in batches:
         latest, schema = list(map(max, latest, _latest(batch))), batch.schema
         yield pa.record_batch(batch.columns, names=schema.names)  # all nullable, as the marks are
+    numbers = np.arange(buckets, dtype=np.int64)
+    groups = pa.array(np.concatenate([keepers_of(numbers), numbers]))
     for is_label, time in zip((False, True), latest, strict=True):
         if schema and time != NO_TIME:
             given = {"is_mark": True, "is_label": is_label, "time": time}
-            columns = {field.name: pa.repeat(pa.scalar(given.get(field.name), field.type), buckets) for field in schema}
-            yield pa.record_batch(columns | {"bucket": pa.array(np.arange(buckets, dtype=np.int64))})
+            values = {field.name: pa.scalar(given.get(field.name), field.type) for field in schema}
+            columns = {name: pa.repeat(value, len(groups)) for name, value in values.items()}
+            yield pa.record_batch(columns | {"bucket": groups})
 
 
-def call(bucket: Bucket, lateness_ms: int, stored: Stored | None, rows: pa.Table, sparks_ms: int) -> Call:
-    """Take a micro-batch's rows and marks for one bucket, and Spark's watermark, which is 0 until it has one."""
-    fleet, rest = stored or ("", "")
-    saved, _, held = rest.rpartition(" ")
-    before = Progress(*json.loads(saved)) if saved else Progress()
-    sparks = sparks_ms * 1000 or NO_TIME
-    latest = list(map(max, (before.events, before.labels), _latest(rows)))
-    marks = [max((time // 1000 - lateness_ms) * 1000, NO_TIME) for time in latest]
-    passed = max(before.watermark, sparks)
-    # Spark would wait for the next micro-batch, but runs none if its own watermark stands still.
-    watermark = max(passed, min(marks))
-    rows = rows.filter(pc.invert(rows["is_mark"])).drop_columns("is_mark")
-    output, wake = None, before.wake if fleet else None
-    if len(rows) or (wake is not None and wake < watermark):
-        state = State(_checkpoint.from_text(fleet), _checkpoint.from_text(held)) if fleet else None
-        output, state, wake = bucket.advance(state, rows, watermark, passed)
-        fleet, held = map(_checkpoint.to_text, state) if state else ("", "")
-    timeout = wake
-    if not fleet:  # an empty bucket is kept only while it knows more than Spark's checkpoint does
-        if (furthest := max(watermark, *marks)) <= sparks:
-            return Call(output, None, None)
-        timeout = furthest - 1
-    progress = json.dumps(Progress(latest[0], latest[1], watermark, wake))
-    return Call(output, (fleet, f"{progress} {held}"), None if timeout is None else max(timeout // 1000, 1))
+@dataclass
+class Task:
+    """The groups of one partition, in one micro-batch. A keeper is a bucket that never gets a key."""
+
+    bucket: Bucket
+    lateness_ms: int
+    kept: Progress | None = None  # what a keeper knew before this micro-batch; they all get the same marks
+
+    def call(self, number: int, stored: Stored | None, rows: pa.Table, sparks_ms: int) -> Call | None:
+        """Take a group's rows and marks, and Spark's watermark, 0 until it has one. None if nothing is to change."""
+        fleet, rest = stored or ("", "")
+        saved, _, held = rest.rpartition(" ")
+        own = Progress(*json.loads(saved)) if saved else Progress()
+        if number < 0:
+            self.kept = own
+        kept, is_kept = self.kept or own, self.kept is not None and number >= 0
+        sparks = sparks_ms * 1000 or NO_TIME
+        events, labels = map(max, (own.events, own.labels), (kept.events, kept.labels), _latest(rows))
+        marks = [max((time // 1000 - self.lateness_ms) * 1000, NO_TIME) for time in (events, labels)]
+        passed = max(own.watermark, kept.watermark, sparks)
+        # Spark would wait for the next micro-batch, but runs none if its own watermark stands still.
+        watermark = max(passed, min(marks))
+        rows = rows.filter(pc.invert(rows["is_mark"])).drop_columns("is_mark")
+        output, wake = None, own.wake if fleet else None
+        if len(rows) or (wake is not None and wake < watermark):
+            state = State(_checkpoint.from_text(fleet), _checkpoint.from_text(held)) if fleet else None
+            output, state, wake = self.bucket.advance(state, rows, watermark, passed)
+            fleet, held = map(_checkpoint.to_text, state) if state else ("", "")
+        elif fleet and is_kept:
+            return None
+        timeout = wake
+        if not fleet:  # an empty group is stored only while it knows more than a keeper or Spark's checkpoint does
+            if is_kept or (furthest := max(watermark, *marks)) <= sparks:
+                return Call(output, None, None)
+            timeout = furthest - 1
+        progress = json.dumps(Progress(events, labels, watermark, wake))
+        return Call(output, (fleet, f"{progress} {held}"), None if timeout is None else max(timeout // 1000, 1))
 
 
 def _latest(rows: pa.Table | pa.RecordBatch) -> list[int]:
