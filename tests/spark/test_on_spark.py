@@ -16,7 +16,7 @@ import pytest
 import spark_histories
 from pyspark.errors import AnalysisException, StreamingQueryException
 from pyspark.sql import functions as F
-from spark_histories import TIMESTAMP, run
+from spark_histories import PATIENCE, TIMESTAMP, run
 
 import quantab
 from quantab.integrations.spark import _state_type, classify
@@ -187,9 +187,16 @@ def test_very_many_buckets_are_not_all_visited_unasked(spark, tmp_path):
 def test_the_result_cannot_feed_a_windowed_aggregate_in_append_mode(spark, tmp_path):
     add(tmp_path, [("k", 1, 0, 1)], [("k", 1, 1, True)])
     events, labels = (local_spark.read_batches(spark, tmp_path / name) for name in ("events", "labels"))
-    counts = classify(quantab.NearestMean(), events, labels, ttl=1).groupBy(F.window("time", "1 hour")).count()
-    with pytest.raises(AnalysisException):
-        counts.writeStream.start(format="noop", checkpointLocation=str(tmp_path / "checkpoint"))
+    result = classify(quantab.NearestMean(), events, labels, ttl=1)
+
+    def count(frame):
+        sink = frame.groupBy(F.window("time", "1 hour")).count().writeStream.trigger(availableNow=True)
+        sink.start(format="noop", checkpointLocation=str(tmp_path / "checkpoint")).awaitTermination(PATIENCE)
+
+    with pytest.raises(AnalysisException, match=r"(?i)append"):
+        count(result)
+    with pytest.raises(AnalysisException, match="global watermark"):
+        count(result.withWatermark("time", "1 hour"))
 
 
 def test_an_event_classifier_with_a_default_label_gives_what_a_fleet_does(spark, tmp_path):

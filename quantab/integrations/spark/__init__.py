@@ -27,7 +27,7 @@ from quantab.integrations.spark._bucket import COLUMNS, Bucket
 __all__ = ["classify"]
 
 _MAX_BUCKETS = 1_000_000
-_MANY_BUCKETS = 4096
+_MANY_BUCKETS = 1024  # a broadcast costs some milliseconds of a core for each bucket
 _MAX_SECONDS = 100 * 366 * 86_400
 _NULLABLE_INTEGERS = {pa.type_for_alias(f"int{n}"): pd.api.types.pandas_dtype(f"Int{n}") for n in (8, 16, 32, 64)}
 
@@ -59,7 +59,7 @@ def classify(
 
     `classes` and `default_label` are a `Fleet`'s. With `broadcast_time` every bucket hears in every micro-batch how far
     the sources have come, so that a restart holds nothing back; without, a micro-batch reads fewer buckets. It is on
-    by default up to 4,096 buckets.
+    by default up to 1,024 buckets.
 
     The result has the columns key, id, time, prediction and problem: one row for each event, and one for each label
     that was not learned. `problem` is null unless the row was skipped. `probabilities` adds a column of that name, a
