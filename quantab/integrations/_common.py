@@ -1,6 +1,7 @@
 """What the adapters share."""
 
 import copy
+from typing import Any
 
 from quantab import _core
 
@@ -13,6 +14,11 @@ def missing_extra(error: ModuleNotFoundError, extra: str) -> ModuleNotFoundError
 def takes_fields(model: object) -> bool:
     """Whether the model reads named fields of any kind, and takes weights. The others read a vector of numbers."""
     return isinstance(model, _core.EventClassifier)
+
+
+def as_floats(row: list[Any], number: int = 0) -> list[float]:
+    """Row `number` of X as a numeric model reads it, with NaN for `None`, `pd.NA` and the like."""
+    return list(_core.read_any_row(row, number, "X"))  # type: ignore[attr-defined, unused-ignore]
 
 
 def checked_copy(model: _core.Model) -> _core.Model:

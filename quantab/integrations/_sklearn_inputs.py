@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_array, check_X_y, validate_data
 
 from quantab import _core
 from quantab._parts.inputs import arrays, tables
+from quantab.integrations._common import as_floats
 
 
 def as_numbers(estimator: Any, X: Any, reset: bool) -> NDArray[Any]:
@@ -20,7 +21,10 @@ def as_numbers(estimator: Any, X: Any, reset: bool) -> NDArray[Any]:
             if isinstance(value, str | bytes):
                 remedy = "convert it, or use QuantabClassifier(EventClassifier()), which takes text as categories"
                 raise ValueError(f"X must hold numbers, got the string {_core.brief(value)}; {remedy}")
-    return np.asarray(validate_data(estimator, X, reset=reset, ensure_all_finite="allow-nan"))
+    rows = np.asarray(validate_data(estimator, X, reset=reset, ensure_all_finite="allow-nan"))
+    if rows.dtype.kind == "O":  # scikit-learn leaves a list with None as it is
+        return np.array([as_floats(row, number) for number, row in enumerate(rows.tolist())])
+    return rows
 
 
 def as_fields(estimator: Any, model: _core.Model, X: Any, reset: bool, without_zeros: bool) -> Any:

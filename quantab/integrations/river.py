@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any, Self
 
 from quantab import _core
-from quantab.integrations._common import fresh_copy, missing_extra, takes_fields
+from quantab.integrations._common import as_floats, fresh_copy, missing_extra, takes_fields
 from quantab.integrations._weights import weight_shown_if
 from quantab.snapshot import dumps
 
@@ -231,7 +231,13 @@ def _numbers(x: _Features) -> dict[Hashable, float]:
 
 
 def _number(key: Hashable, value: Any) -> float:
-    number = math.nan if value is None else _core.as_double(value, f"x[{key!r}]")
+    try:
+        number = math.nan if value is None else _core.as_double(value, f"x[{key!r}]")
+    except TypeError as error:
+        try:
+            (number,) = as_floats([value])  # it may be another way to say missing
+        except (TypeError, ValueError):
+            raise error from None
     if math.isinf(number):
         raise ValueError(f"x[{key!r}] must be finite, got {number}")
     return number

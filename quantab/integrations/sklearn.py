@@ -182,7 +182,8 @@ def _with_parameters(model: object, changes: dict[str, Any]) -> _core.Model:
     """A model's parameters never change, so make another. `base__rate` is the rate of its base."""
     parameters = model._parameters() if isinstance(model, _core.Model) else {}
     if unknown := [name for name in changes if name.partition("__")[0] not in parameters]:
-        raise ValueError(f"Invalid parameters {sorted(unknown)} for {model!r}")
+        hint = "; the default has none, so set a model in its place too" if model is None else ""
+        raise ValueError(f"Invalid parameters {sorted(unknown)} for {model!r}{hint}")
     for name in parameters:
         parameters[name] = changes.get(name, parameters[name])
         if inner := {key.partition("__")[2]: value for key, value in changes.items() if key.startswith(f"{name}__")}:

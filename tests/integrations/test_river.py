@@ -5,6 +5,7 @@ import sys
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from catalogue import CASES, every_case
 from river import checks, compose, evaluate, metrics, preprocessing
@@ -98,6 +99,14 @@ def test_ever_new_keys_bring_few_rebuilds():
     assert classifier.predict_one({}) in (0, 1)
 
 
+def test_pandas_na_is_a_missing_feature():
+    ours, plain = QuantabClassifier(), QuantabClassifier()
+    for classifier, gap in (ours, pd.NA), (plain, None):
+        classifier.learn_one({"a": 1, "b": gap}, "x")
+        assert (classifier.predict_one({"a": gap}), classifier.predict_one({"a": 1, "b": gap})) == (None, "x")
+    assert quantab.dumps(ours.model_) == quantab.dumps(plain.model_)
+
+
 def test_a_dict_with_nothing_known_gets_no_answer():
     classifier = QuantabClassifier()
     classifier.learn_one({}, "nothing to learn")
@@ -111,6 +120,7 @@ def test_a_dict_with_nothing_known_gets_no_answer():
     ("x", "y", "message"),
     [
         ({"new": "red"}, 0, r"x\['new'\] must be a number, got 'red'"),
+        ({"new": [1]}, 0, r"x\['new'\] must be a number, got \[1\]"),
         ({"new": np.inf}, 0, r"x\['new'\] must be finite"),
         ({"new": 1}, None, "y must be"),
         ({"new": -5}, 1, "raise shift"),

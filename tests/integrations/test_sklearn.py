@@ -105,6 +105,13 @@ def test_a_row_of_only_nan_teaches_nothing_and_gets_the_classes_rates():
     assert classifier.fit([[np.nan]] * 2, [0, 1]).predict_proba([[3.0]]).tolist() == [[0.5, 0.5]]
 
 
+@pytest.mark.parametrize("gap", [None, pd.NA])
+def test_other_ways_to_say_missing_in_a_list(gap):
+    ours, plain = (QuantabClassifier().fit([[1, x], [x, x], [9, 2]], [0, 1, 1]) for x in (gap, np.nan))
+    assert quantab.dumps(ours.model_) == quantab.dumps(plain.model_)
+    assert ours.predict_proba([[gap, gap]]).tolist() == [[1 / 3, 2 / 3]]
+
+
 def test_bagging_over_single_columns_with_gaps():
     y = np.arange(200) % 2
     X = np.where(np.random.default_rng(0).random((200, 3)) < 0.2, np.nan, 9.0 * y[:, None])
@@ -122,6 +129,8 @@ def test_the_parameters_of_a_models_own_base():
         with pytest.raises(ValueError, match="Invalid parameters"):
             classifier.set_params(**{name: 1})
     assert repr(classifier.model) == repr(quantab.ConceptPool(quantab.AntiBayes(0.25)))
+    with pytest.raises(ValueError, match="the default has none"):
+        classifier.set_params(model__base=None, model__base__rate=0.1)
 
 
 @pytest.mark.parametrize(
