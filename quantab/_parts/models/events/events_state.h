@@ -13,7 +13,8 @@ enum {
     BENDS = 15,         /* weights along a quantity's score */
     HIDDEN = 16,        /* the network's units */
     YARDSTICKS = 2,     /* quantities whose usual size each category value keeps */
-    MOST_FAMILIAR = 256 /* fields of one event that get curves and reach the network */
+    FAMILIAR_AFTER = 24, /* sightings of a name, before it gets curves and reaches the network */
+    MOST_FAMILIAR = 256 /* such fields in one event */
 };
 
 /* The evidence about one weight of the linear model, without its prior: a normal likelihood for each pace. */
@@ -41,7 +42,6 @@ typedef struct {
     float below[KNOTS], through[KNOTS]; /* the fading shares of values under each knot, and under or at it */
     double level, spread;               /* of its latest values; both are halved, so that no difference overflows */
     int32_t knots, seen;
-    Prior bend_prior, swing_prior;
 } Quantity;
 
 /* One weight for one class. A category value's cell for the serial HOME also keeps what needs no labels. */
@@ -58,19 +58,23 @@ typedef struct {
 typedef struct {
     Slot slot;
     Weight slope, swing, bend[BENDS];
+    Prior swing_prior, bend_prior;
     uint32_t unused;
 } Curve;
+
+/* The network learns in one copy of its weights, and answers from their recent average, which is less noisy. */
+enum { LEARNING, ANSWERING, COPIES };
 
 /* The network's weights from one group of signals. */
 typedef struct {
     Slot slot;
-    float weight[SIGNALS][HIDDEN], energy[SIGNALS];
+    float weight[COPIES][SIGNALS][HIDDEN], energy[SIGNALS];
 } Block;
 
 /* The network's weights from one category value, or to one class. */
 typedef struct {
     Slot slot;
-    float weight[HIDDEN], energy;
+    float weight[COPIES][HIDDEN], energy;
     uint32_t unused;
 } Row;
 
@@ -158,6 +162,11 @@ KERNEL int heads_of(const Events *model, int classes) {
     return !is_plural(model, classes) ? 1 : classes < MOST_HEADS ? at_least_two(classes) : MOST_HEADS;
 }
 
+/* A model too young for any field to be familiar writes brief notes. */
+KERNEL int verdicts_of(const Events *model, int classes) {
+    return model->head.events < FAMILIAR_AFTER ? 0 : heads_of(model, classes);
+}
+
 KERNEL uint32_t tag_of(uint64_t name) {
     const uint32_t tag = (uint32_t)(name >> 32) & ~(uint32_t)TAG_FLAGS;
     return tag ? tag : TAG_FLAGS + 1;
@@ -167,7 +176,7 @@ KERNEL uint64_t name_key(uint32_t tag) { return tag >> 2; }
 KERNEL uint64_t value_key(uint32_t tag, uint32_t value) { return (uint64_t)(tag & ~(uint32_t)IS_FAMILIAR) << 32 | value; }
 KERNEL uint64_t class_key(uint64_t key, uint32_t serial) { return key ^ (serial + (uint64_t)1) * 0xd6e8feb86659fd93u; }
 
-enum { DRAW_SAMPLED, DRAW_PRIORS, DRAW_FRESH, DRAW_FORGOTTEN, DRAW_RECALLED, DRAW_REPLAYED };
+enum { DRAW_SAMPLED, DRAW_PRIORS, DRAW_FRESH, DRAW_FORGOTTEN, DRAW_RECALLED, DRAW_REPLAYED, DRAW_AVERAGED };
 
 /* The model's only source of chance: a hash of a counter. */
 KERNEL uint32_t draw(uint64_t counter, uint32_t purpose) {
