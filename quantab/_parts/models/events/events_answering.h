@@ -51,12 +51,14 @@ static void judge(const Events *model, Scratch *scratch, int classes, const Fiel
     net_score(model, scratch, note, classes);
     float trust[EXPERTS];
     mixer_trust(&model->head.mixer, trust);
-    for (int k = 0; k < classes; k++) tally[k].mixed = fields->count ? mixed_odds(trust, tally[k].odds) : tally[k].odds[RATES];
+    for (int k = 0; k < classes; k++)
+        tally[k].mixed = fields->count ? mixed_odds(trust, tally[k].odds) : tally[k].odds[RATES];
     softmax(tally, classes);
     for (int i = 0; i < heads; i++) {
         Verdict *verdict = &note_verdicts(note)[i];
         for (int e = 0; e < EXPERTS; e++) verdict->odds[e] = fixed16(ODDS_UNIT * tally[head[i]].odds[e]);
-        verdict->chance = (int32_t)(SHARE_UNIT * tally[head[i]].mixed);
+        verdict->chance = (int16_t)(SHARE_UNIT * tally[head[i]].mixed);
+        verdict->experience = experience_of(model);
     }
 }
 
