@@ -20,7 +20,11 @@ def check_files() -> None:
 
 
 def check_use() -> None:
-    for model, low, high in (quantab.AntiBayes(), 1.0, 9.0), (quantab.TextClassifier(), "a calm day", "flood"):
+    for model, low, high in (
+        (quantab.AntiBayes(), 1.0, 9.0),
+        (quantab.TextClassifier(), "a calm day", "flood"),
+        (quantab.EventClassifier(), {"sky": "clear"}, {"sky": "dark", "rain": 9}),
+    ):
         assert quantab.evaluate(model, [low, high] * 50, ["low", "high"] * 50, delay=2).accuracy > 0.9
         stream = quantab.Stream(model)
         assert stream.classify("pending", high) == "high"

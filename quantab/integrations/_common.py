@@ -18,7 +18,7 @@ def takes_fields(model: object) -> bool:
 
 def as_floats(row: list[Any], number: int = 0) -> list[float]:
     """Row `number` of X as a numeric model reads it, with NaN for `None`, `pd.NA` and the like."""
-    return list(_core.read_any_row(row, number, "X"))  # type: ignore[attr-defined, unused-ignore]
+    return _core.read_any_row(row, number, "X")
 
 
 def checked_copy(model: _core.Model) -> _core.Model:

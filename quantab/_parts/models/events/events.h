@@ -1,8 +1,8 @@
 /* EventClassifier's learning core: all that the rest of the package sees of it.
  *
- * `classes` is the current number of classes, which the caller owns. `scratch` holds EVENTS_SCRATCH_BYTES, and
- * EVENTS_SCRATCH_CLASS_BYTES for each class, is aligned to 8 and keeps nothing between calls. A note is aligned to 8,
- * holds no pointer, begins with its size as an int64, and may be learned at any later time, more than once. */
+ * `classes` is the current number of classes, which the caller owns. `scratch` holds EVENTS_SCRATCH_BYTES, is aligned
+ * to 8 and keeps nothing between calls. A note is aligned to 8, holds no pointer, begins with its size as an int64, and
+ * may be learned at any later time, more than once. */
 #pragma once
 
 #include <stdint.h>
@@ -15,8 +15,7 @@ enum {
     EVENTS_MOST_FIELDS = 20000,
     EVENTS_MOST_CLASSES = 4096,
     EVENTS_LEAST_BYTES = 1000000, /* the smallest max_bytes */
-    EVENTS_SCRATCH_BYTES = 2700000,
-    EVENTS_SCRATCH_CLASS_BYTES = 112,
+    EVENTS_SCRATCH_BYTES = 3200000,
 };
 
 void events_use_avx2(int yes);

@@ -1,4 +1,5 @@
-/* The working memory of one call. Each array is touched only as far as the event needs. */
+/* The working memory of one call. It has room for the most of everything, since to grow it would stall a call, and each
+ * array is touched only as far as the event needs. */
 #pragma once
 
 #include "events_state.h"
@@ -61,11 +62,10 @@ typedef struct {
     Found found[EVENTS_MOST_FIELDS];
     Term term[MOST_TERMS];
     int64_t note[LARGEST_NOTE / 8]; /* for an event that is only predicted */
-    Tally tally[];
+    Tally tally[EVENTS_MOST_CLASSES];
 } Scratch;
 
-typedef char scratch_fits[sizeof(Scratch) + 2 * sizeof(Tally) <= EVENTS_SCRATCH_BYTES ? 1 : -1];
-typedef char tally_fits[sizeof(Tally) <= EVENTS_SCRATCH_CLASS_BYTES ? 1 : -1];
+typedef char scratch_fits[sizeof(Scratch) <= EVENTS_SCRATCH_BYTES ? 1 : -1];
 
 /* e to the x within 0.02%, from 1e-9 to 1e9. */
 KERNEL Vector rough_exp(Vector x) { return rough_exp2(x * (1 / LN2)); }

@@ -5,7 +5,7 @@ cdef extern from "models/events/events.h" nogil:
         pass
 
     enum:
-        EVENTS_LEAST_BYTES, EVENTS_SCRATCH_BYTES, EVENTS_SCRATCH_CLASS_BYTES
+        EVENTS_LEAST_BYTES, EVENTS_SCRATCH_BYTES
 
     void events_use_avx2(int yes)
     Events* events_new(int64_t max_bytes)
@@ -136,7 +136,7 @@ cdef SilenceSteps EVENT_SILENCE_STEPS = SilenceSteps(event_presume, event_report
 cdef void event_lay_out(Spec* spec, const int64_t* budget) noexcept:
     spec.settings, spec.heap = budget, &EVENT_HEAP_STEPS
     spec.head_bytes = spec.note_bytes = 8
-    spec.scratch_bytes, spec.scratch_class_bytes = EVENTS_SCRATCH_BYTES, EVENTS_SCRATCH_CLASS_BYTES
+    spec.scratch_bytes = EVENTS_SCRATCH_BYTES
     spec.predict, spec.observe, spec.learn = event_predict, event_observe, event_learn
     spec.learn_weighted, spec.silence = event_learn_weighted, &EVENT_SILENCE_STEPS
     spec.drop_class, spec.note_is_sound = event_drop_class, event_note_is_sound

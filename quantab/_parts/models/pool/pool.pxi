@@ -4,8 +4,6 @@
 # each is tested on a row as its label comes, and the close need not test them again. The exception is the first member,
 # which learns the first batch row by row so that the pool can answer at once.
 
-include "renewal.pxi"
-
 cdef tuple ASSIGNMENTS = ("heuristic", "bayesian", "ccp")
 cdef tuple SELECTIONS = ("active", "weighted")
 
