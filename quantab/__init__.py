@@ -25,7 +25,7 @@ except ModuleNotFoundError as error:
 from quantab import _pickling, report, synthetic  # noqa: F401 (the first two are paths that have been released)
 from quantab.evaluation import Report, evaluate, horizon_accuracy
 from quantab.fleet import Fleet
-from quantab.snapshot import SnapshotError, dumps, load, loads, save
+from quantab.snapshot import Saver, SnapshotError, dumps, load, loads, save
 from quantab.stream import Stream
 from quantab.text import TextClassifier
 
@@ -45,6 +45,7 @@ __all__ = [
     "QuantilePair",
     "QuantileTracker",
     "Report",
+    "Saver",
     "SnapshotError",
     "Stream",
     "TextClassifier",

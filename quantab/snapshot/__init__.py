@@ -6,15 +6,16 @@ from typing import Any
 
 from quantab import _core
 from quantab._core import Saved
-from quantab.snapshot import _atomic, _container, _kinds, _pickling
+from quantab.snapshot import _container, _kinds, _pickling, _saving
 from quantab.snapshot._container import SnapshotError
+from quantab.snapshot._saver import Saver
 
-__all__ = ["SnapshotError", "dumps", "load", "loads", "save"]
+__all__ = ["Saver", "SnapshotError", "dumps", "load", "loads", "save"]
 
 
 def dumps(obj: Saved) -> bytes:
     """Give a snapshot of a tracker, model, stream or fleet. The same history gives the same bytes."""
-    return b"".join(_pieces(obj))
+    return b"".join(_saving.pieces_of(obj))
 
 
 def loads(data: _container.Bytes) -> Any:
@@ -24,9 +25,7 @@ def loads(data: _container.Bytes) -> Any:
 
 def save(obj: Saved, path: str | os.PathLike[str]) -> None:
     """Write a snapshot durably. If that fails, or the process dies, the previous file stays whole."""
-    pieces = _pieces(obj)
-    with _atomic.replacing(path) as file:
-        file.writelines(pieces)
+    _saving.begin(obj, path).finish()
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -41,13 +40,6 @@ def load(path: str | os.PathLike[str]) -> Any:
             return loads(file.read())
     except SnapshotError as error:
         raise SnapshotError(f"{os.fspath(path)}: {error}") from None
-
-
-def _pieces(obj: Saved) -> list[_container.Bytes]:
-    if not isinstance(obj, Saved):
-        raise TypeError(f"the first argument must be a tracker, model, stream or fleet, got a {type(obj).__name__}")
-    obj._refuse_if_interrupted()
-    return _container.write(obj._export(), _kinds.describe)
 
 
 _core.pickle_with(functools.partial(_pickling.reduce, dumps, loads))

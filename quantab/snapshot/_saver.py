@@ -1,0 +1,75 @@
+"""Saving in the background."""
+
+import contextlib
+import logging
+import os
+import threading
+from datetime import timedelta
+from pathlib import Path
+from typing import Self
+
+from quantab import _core
+from quantab._core import Saved
+from quantab.snapshot import _saving
+
+_log = logging.getLogger("quantab")
+
+
+class Saver:
+    """Within `with`, saves `obj` in the background, with a pause of `every` seconds, and once more at the end.
+
+    A save that fails is logged, counted and tried again after the same pause. A failure of the last one is raised.
+    """
+
+    __module__ = "quantab"
+
+    def __init__(self, obj: Saved, path: str | os.PathLike[str], every: float | timedelta = 60) -> None:
+        _saving.check_saveable(obj)
+        self._every = min(_core.as_seconds(every, "every"), threading.TIMEOUT_MAX)
+        if self._every <= 0:
+            raise ValueError(f"every must be positive, got {every!r}")
+        self._obj, self._path = obj, Path(path).absolute()  # a service may change its folder later
+        self._saves = self._failures = 0
+        self._thread: threading.Thread | None = None
+
+    @property
+    def saves(self) -> int:
+        """How many have been written."""
+        return self._saves
+
+    @property
+    def failures(self) -> int:
+        """How many have failed."""
+        return self._failures
+
+    def __enter__(self) -> Self:
+        if self._thread is not None:
+            raise RuntimeError("this Saver is already running")
+        self._stopping, self._process = threading.Event(), os.getpid()
+        thread = threading.Thread(target=self._keep_saving, args=[self._stopping], name="quantab.Saver", daemon=True)
+        thread.start()
+        self._thread = thread
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        thread, self._thread = self._thread, None
+        if thread is not None and self._process == os.getpid():  # a forked child must not replace its parent's file
+            self._stopping.set()
+            thread.join()
+            self._save()
+
+    def _keep_saving(self, stopping: threading.Event) -> None:
+        while not stopping.wait(self._every):
+            try:
+                self._save()
+            except Exception:
+                with contextlib.suppress(Exception):  # logging needs memory too
+                    _log.exception("could not save %s; trying again in %g s", self._path, self._every)
+
+    def _save(self) -> None:
+        try:
+            _saving.begin(self._obj, self._path).finish()
+        except Exception:
+            self._failures += 1
+            raise
+        self._saves += 1
