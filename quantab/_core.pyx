@@ -27,6 +27,7 @@ import contextlib
 import copy
 import enum
 import itertools
+import mmap
 import os
 import reprlib
 import threading
@@ -50,6 +51,7 @@ include "_parts/base/lock.pxi"
 include "_parts/base/fork.pxi"
 include "_parts/base/token.pxi"
 include "_parts/base/wire.pxi"
+include "_parts/base/aside.pxi"
 include "_parts/base/saved.pxi"
 include "_parts/base/pages.pxi"
 include "_parts/base/index.pxi"
@@ -106,6 +108,8 @@ include "_parts/pending/self_training.pxi"
 include "_parts/pending/slab.pxi"
 include "_parts/pending/driver.pxi"
 include "_parts/pending/saved_driver.pxi"
+include "_parts/pending/walks.pxi"
+include "_parts/pending/moment.pxi"
 
 include "_parts/live/outcomes.pxi"
 include "_parts/live/clock.pxi"
@@ -115,6 +119,7 @@ include "_parts/live/early.pxi"
 include "_parts/live/ledger.pxi"
 include "_parts/live/silence.pxi"
 include "_parts/live/labelling.pxi"
+include "_parts/live/early_walk.pxi"
 include "_parts/live/live.pxi"
 include "_parts/live/upkeep.pxi"
 include "_parts/live/saved_live.pxi"

@@ -7,8 +7,10 @@
 import json
 import struct
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
+
+from quantab.snapshot._spool import Spool
 
 MAGIC = b"\x89QTAB\r\n\x1a"  # a transfer in text mode changes it
 VERSION = 1
@@ -24,12 +26,12 @@ class SnapshotError(ValueError):
     __module__ = "quantab"
 
 
-def write(root: Any, describe: Callable[[Any], Any]) -> list[Bytes]:
+def write(root: Any, describe: Callable[[Any], Any]) -> Iterator[Bytes]:
     """Give the pieces of a snapshot. `describe` gives the JSON form of an object that has none."""
-    runs: list[Bytes] = []
+    runs: list[Bytes | Spool] = []
 
     def default(value: Any) -> Any:
-        if not isinstance(value, bytes | bytearray):
+        if not isinstance(value, bytes | bytearray | Spool):
             return describe(value)
         runs.append(value)
         return {"$bytes": len(value)}
@@ -37,11 +39,16 @@ def write(root: Any, describe: Callable[[Any], Any]) -> list[Bytes]:
     text = json.dumps(root, default=default, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     document = text.encode("utf-8", "surrogatepass")
     length = HEADER.size + len(document) + sum(map(len, runs)) + CHECKSUM.size
-    pieces = [HEADER.pack(MAGIC, VERSION, length, len(document)), document, *runs]
+    return _with_checksum([HEADER.pack(MAGIC, VERSION, length, len(document)), document, *runs])
+
+
+def _with_checksum(parts: list[Bytes | Spool]) -> Iterator[Bytes]:
     checksum = 0
-    for piece in pieces:
-        checksum = zlib.crc32(piece, checksum)
-    return [*pieces, CHECKSUM.pack(checksum)]
+    for part in parts:
+        for piece in part.pieces() if isinstance(part, Spool) else [part]:
+            checksum = zlib.crc32(piece, checksum)
+            yield piece
+    yield CHECKSUM.pack(checksum)
 
 
 def check_header(start: Bytes, size: int) -> int:

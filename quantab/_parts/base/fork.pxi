@@ -1,5 +1,8 @@
 # Keeping locks, and what they guard, whole across a fork.
 
+cdef int64_t forks_behind = 0  # differs in a child from what its parent noted
+
+
 def before_fork():
     """A thread that holds a lock itself cannot wait, since the others may be waiting for it."""
     cdef long me = this_thread()
@@ -22,8 +25,8 @@ def after_fork_in_child():
     cdef long me = this_thread()
     cdef PyObject* in_use = forking.first_in_use
     cdef Lock lock
-    global main_thread
-    main_thread = me
+    global main_thread, forks_behind
+    main_thread, forks_behind = me, forks_behind + 1
     forking.first_in_use, forking.thread, forking.gate = NULL, 0, PyThread_allocate_lock()
     while in_use:
         lock = <Lock>in_use

@@ -14,18 +14,24 @@ cdef enum:
 @cython.final
 cdef class ByteWriter:
     cdef bytearray data
-    cdef Py_ssize_t size
+    cdef readonly Py_ssize_t size
 
     def __cinit__(self, Py_ssize_t expected=0):
         self.data = bytearray()
-        PyByteArray_Resize(self.data, expected)
+        self.reserve(expected)
+
+    cdef int reserve(self, Py_ssize_t size) except -1:
+        return PyByteArray_Resize(self.data, self.size + size)
+
+    cdef inline char* at(self, Py_ssize_t offset) noexcept:
+        return PyByteArray_AS_STRING(self.data) + offset
 
     cdef inline char* extend(self, Py_ssize_t size) except NULL:
         """Give the place of the next bytes, for the caller to fill."""
         if unlikely(self.size + size > len(self.data)):
             PyByteArray_Resize(self.data, 2 * self.size + size)
         self.size += size
-        return PyByteArray_AS_STRING(self.data) + self.size - size
+        return self.at(self.size - size)
 
     cdef inline int put(self, const void* source, Py_ssize_t size) except -1:
         if size:
@@ -75,6 +81,12 @@ cdef class ByteWriter:
     cdef bytearray finish(self):
         PyByteArray_Resize(self.data, self.size)
         return self.data
+
+    def drain(self, write):
+        """Give the bytes so far to `write`, and go on without them."""
+        with memoryview(self.data) as whole, whole[:self.size] as written:
+            write(written)
+        self.size = 0
 
 
 @cython.final

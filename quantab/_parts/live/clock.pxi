@@ -96,10 +96,15 @@ cdef inline int64_t clock_outvoted(Clock* clock, const Buffer* buffer, double ti
     return agreed if agreed <= MOST_OUTVOTED and clock.behind > max(agreed, <int64_t>FEWEST_BEHIND - 1) else 0
 
 
-cdef void clock_go_back(Clock* clock, const Buffer* buffer, double time) noexcept nogil:
+cdef int64_t first_stamped_after(const Buffer* buffer, double time) noexcept nogil:
     cdef int64_t first = buffer.end
     while first > buffer.index.floor and event_at(buffer, first - 1).time > time:
         first -= 1
+    return first
+
+
+cdef void clock_go_back(Clock* clock, const Buffer* buffer, double time) noexcept nogil:
+    cdef int64_t first = first_stamped_after(buffer, time)
     restamp(buffer, first, time)
     clock.time, clock.behind, clock.doubted_since, clock.leapt_at = time, 0, 0, first
 

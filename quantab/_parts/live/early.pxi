@@ -58,18 +58,11 @@ cdef inline bint early_is_stale(const EarlyLabel* record, const Clock* clock, do
     return clock.ttl != 0 and is_expired(clock, record.stamp, now)
 
 
-cdef bytearray write_early(const EarlyLabels* early):
-    cdef ByteWriter writer = ByteWriter()
-    cdef const EarlyLabel* record
-    cdef int64_t number = early.oldest
-    while number:
-        record = early_at(early, number)
-        write_entry(writer, &record.entry)
-        writer.put_token(<object>record.label)
-        writer.put(&record.weight, 8)
-        writer.put(&record.stamp, 8)
-        number = record.newer
-    return writer.finish()
+cdef int write_early(ByteWriter writer, const EarlyLabel* record) except -1:
+    write_entry(writer, &record.entry)
+    writer.put_token(<object>record.label)
+    writer.put(&record.weight, 8)
+    return writer.put(&record.stamp, 8)
 
 
 cdef int read_early(ByteReader reader, EarlyLabels* early, bint takes_weights) except -1:

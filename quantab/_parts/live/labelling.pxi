@@ -10,14 +10,21 @@ cdef class Labelling(Silence):
     cdef inline int pass_time(self, double time, double now, int64_t about, bint by_wall) except -1:
         """Move the clock to where `clock_after` said, and do a little of what that makes due."""
         if unlikely(self.clock.time == -DBL_MAX):  # whatever has come so far had no time
+            self.before_restamping(0)
             restamp(&self.buffer, 0, now)
             early_restamp(&self.early, now)
+        if unlikely(self.clock.doubted_since):
+            self.before_records_change(EVENT_WALK, self.clock.doubted_since, INT64_MAX)
         cdef int wild = clock_move(&self.clock, &self.buffer, time, now, about, by_wall)
         if unlikely(wild):
             self.count_wild(wild)
         if unlikely(self.early.oldest):
             self.expire_early(RETIRED_A_CALL)
         return self.expire(RETIRED_A_CALL)
+
+    cdef void before_restamping(self, int64_t first_event) noexcept:
+        self.before_records_change(EVENT_WALK, first_event, INT64_MAX)
+        self.before_records_change(EARLY_WALK, 0, INT64_MAX)
 
     cdef int count_wild(self, int64_t times) except -1:
         self.scores.counts[<int>WILD_TIMES] += times
@@ -48,6 +55,8 @@ cdef class Labelling(Silence):
             return self.take_stray_label(hash, token, label, weight, correcting)
         cdef Event* event = event_at(&self.buffer, number)
         cdef Cell* cell = self.cell_at(event.cell)
+        self.before_event_changes(number)
+        self.before_cell_changes(event.cell)
         if unlikely(self.default_label is not None):
             if self.is_past(number, now):
                 return self.take_late_label(event, label)
@@ -118,7 +127,7 @@ cdef class Labelling(Silence):
             if same or not correcting:
                 return scores_count(&self.scores, DUPLICATE if same else CONFLICT)
             weight = early_at(&self.early, number).weight
-            early_remove(&self.early, number)
+            self.remove_early(number)
         early_add(&self.early, token, label, weight, clock_now(&self.clock))
         if self.early.ids.count > self.early_limit:
             self.give_up_early(self.early.oldest)
@@ -131,8 +140,12 @@ cdef class Labelling(Silence):
             return 0
         return number
 
-    cdef void give_up_early(self, int64_t number) noexcept:
+    cdef void remove_early(self, int64_t number) noexcept:
+        self.before_records_change(EARLY_WALK, number, number + 1)
         early_remove(&self.early, number)
+
+    cdef void give_up_early(self, int64_t number) noexcept:
+        self.remove_early(number)
         scores_count(&self.scores, UNKNOWN)
 
     cdef void expire_early(self, int64_t most) noexcept:
@@ -148,7 +161,7 @@ cdef class Labelling(Silence):
         if not number:
             return 0
         label, weight = <object>early_at(&self.early, number).label, early_at(&self.early, number).weight
-        early_remove(&self.early, number)
+        self.remove_early(number)
         try:
             self.take_label_from_within(token, label, weight, NAN)
         except ValueError:  # the event must not fail for its label's fault

@@ -72,6 +72,7 @@ cdef class Ledger(SavedDriver):
     cdef inline int forget(self, Event* event, int64_t number) except -1:
         cdef Cell* cell
         cdef Extra* extra = extra_at(&self.extras, number)
+        self.before_event_changes(number)
         if event.label == PENDING:
             cell = self.owner(event, number)
             self.scores.counts[<int>DROPPED] += cell != NULL  # else it was counted when its key went
@@ -123,6 +124,7 @@ cdef class Ledger(SavedDriver):
 
     cdef void remove_key(self, int64_t number) noexcept:
         cdef Cell* cell = slab_cell(&self.slab, number)
+        self.before_cell_changes(number)
         if cell.pending:
             self.scores.counts[<int>DROPPED] += cell.pending
             self.orphans_end = self.buffer.end

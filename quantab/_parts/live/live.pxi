@@ -55,6 +55,7 @@ cdef class Live(Labelling):
             spans_reserve(&self.spans, number)
             outvoted = clock_outvoted(&self.clock, &self.buffer, time)
             if unlikely(outvoted):
+                self.before_restamping(first_stamped_after(&self.buffer, time))
                 clock_go_back(&self.clock, &self.buffer, time)
                 early_restamp(&self.early, time)
                 self.count_wild(outvoted)
@@ -63,6 +64,7 @@ cdef class Live(Labelling):
         self.input.complete(row, reading)
         if unlikely(not cell_number):
             cell_number = self.make_cell(key)
+        self.before_cell_changes(cell_number)
         cell = self.cell_at(cell_number)
         if number - self.buffer.index.floor == self.room:
             self.push_out()
@@ -93,6 +95,7 @@ cdef class Live(Labelling):
         if not self.remembered(number, now):
             return False
         if self.is_past(number, now):
+            self.before_event_changes(number)
             entry_vacate(&event_at(&self.buffer, number).route.entry)
             return False
         return True

@@ -13,10 +13,12 @@ cdef class SavedLive(Upkeep):
             "early_labels": self.early_limit,
         }
 
-    def _export(self):
+    def _export(self, Moment moment=None):
+        """With a moment, the long runs are left for that to write."""
         self.check_attached()
         with self.lock:
             self.notice_lessons()
+            moment = self.fix_moment(moment)
             given, parameters = self.label_parameters(), {}
             if self.only_named:
                 parameters["classes"] = {"$values": pack(given["classes"])}
@@ -26,23 +28,24 @@ cdef class SavedLive(Upkeep):
                 **export_clock(&self.clock),
             }
             if self.early.oldest:
-                state["early"] = write_early(&self.early)
+                moment.walks.append(EarlyWalk(self))
+                state["early"] = moment.walk(EARLY_WALK).run
             if self.default_label is not None:
                 parameters["default_label"] = {"$value": pack([given["default_label"]])}
-                state["silence"] = self.export_silence()
-            return self.export(parameters, state)
+                state["silence"] = self.export_silence(moment)
+            return self.export(parameters, state, moment)
 
-    cdef dict export_silence(self):
-        cdef ByteWriter delays = ByteWriter()
-        cdef uint32_t number = self.first_cell() if self.spec.silence else 0
-        while number:
-            delays.put(&self.delays_of(number).record, sizeof(DelayRecord))
-            number = self.cell_at(number).newer
+    cdef int write_beside_cell(self, ByteWriter writer, int64_t number) except -1:
+        if self.default_label is not None and self.spec.silence != NULL:
+            writer.put(&self.delays_of(number).record, sizeof(DelayRecord))
+        return 0
+
+    cdef dict export_silence(self, Moment moment):
         return {
             "unsettled": self.unsettled,
             "pushed_out": self.pushed_out,
             "reports": [self.reports, self.lost_reports],
-            "delays": delays.finish(),
+            "delays": moment.walk(CELL_WALK).beside,
         }
 
     def _restore(self, state):

@@ -60,6 +60,7 @@ cdef class Silence(Ledger):
                     continue
                 event = event_at(&self.buffer, delays.oldest[queue])
                 if left and self.clock.time - event.time > delays.record.age[queue] * self.clock.ttl:
+                    self.before_event_changes(delays.oldest[queue])
                     extra = extra_at(&self.extras, delays.oldest[queue])
                     delays_pop(delays, extra)
                     self.presume(event, extra.weight)
@@ -74,6 +75,8 @@ cdef class Silence(Ledger):
         if event.label != PENDING or not cell:
             self.unsettled += 1
             return self.forget(event, number)
+        self.before_event_changes(number)
+        self.before_cell_changes(event.cell)
         cdef State* state = self.state_in(cell)
         cdef int silent = self.silent_class(state) if self.spec.silence else -1
         if extra.queue:

@@ -123,6 +123,7 @@ cdef class Upkeep(Live):
         self.model.give_warning()
 
     cdef int change_ttl(self, double ttl) except -1:
+        self.before_everything_changes()
         if ttl and not self.clock.ttl:
             self.count_spans()
         elif self.clock.ttl and not ttl:
@@ -147,6 +148,7 @@ cdef class Upkeep(Live):
             named = self.only_named and token in self.classes
             if named and len(self.classes) == 1:
                 raise ValueError(f"{brief(label)} is the last of the classes, so it cannot be dropped")
+            self.before_everything_changes()
             if not self.drop_held(token) + self.drop_learned(token) + named:
                 raise KeyError(f"no class {brief(label)} has been learned")
             if named:
@@ -176,6 +178,7 @@ cdef class Upkeep(Live):
 
     cdef int class_dropped(self, int k, token) except -1:
         cdef Trainer* trainer = self.solo.trainer
+        self.before_everything_changes()
         if trainer:
             state_free(self.spec, &trainer.serving)
             trainer.progress.running, trainer.progress.stale = False, True

@@ -44,24 +44,33 @@ cdef void labels_free(Table* labels) noexcept:
     table_free(labels)
 
 
-@cython.final
 cdef class LabelWriter:
     """Numbers labels in the order in which a snapshot first mentions them, so that equal histories give equal bytes."""
 
     cdef ByteWriter tokens
-    cdef int32_t[::1] places
-    cdef int32_t count
+    cdef uint32_t[::1] places
+    cdef uint32_t count
 
     def __cinit__(self, Py_ssize_t end):
         self.tokens = ByteWriter()
-        self.places = np.zeros(end, np.int32)
+        self.places = zeroed(end)
 
     cdef int64_t place(self, const Label* label) except -1:
         if not self.places[label.number]:
             self.tokens.put_token(<object>label.token)
+        return self.place_of(label.number)
+
+    cdef int64_t place_written(self, int64_t number, const char* token, int64_t size) except -1:
+        """The same for a label that may have left the table since its number and token were written down."""
+        if not self.places[number]:
+            self.tokens.put(token, size)
+        return self.place_of(number)
+
+    cdef inline int64_t place_of(self, int64_t number) noexcept:
+        if not self.places[number]:
             self.count += 1
-            self.places[label.number] = self.count
-        return self.places[label.number] - 1
+            self.places[number] = self.count
+        return self.places[number] - 1
 
 
 @cython.final

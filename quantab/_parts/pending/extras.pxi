@@ -73,22 +73,18 @@ cdef void answer_drop_class(Answer* answer, int k) noexcept:
         odds_to_probabilities(probabilities, answer.classes, 0)
 
 
-cdef bytearray write_extras(const Extras* extras, const Buffer* buffer):
-    """Only those that hold something, so that the bytes do not tell when the first was made."""
-    cdef ByteWriter writer = ByteWriter()
-    cdef const Extra* extra
-    for number in range(max(extras.first or buffer.end, buffer.index.floor), buffer.end):
-        extra = extra_at(extras, number)
-        if extra.answer != NULL or extra.held != NULL or extra.queue != 0 or extra.weight != 1:
-            writer.put_int(number)
-            writer.put(&extra.weight, 8)
-            writer.put_int(extra.queue)
-            writer.put_token(<object>extra.held if extra.held else None)
-            writer.put_int(extra.answer.classes if extra.answer else -1)
-            if extra.answer:
-                writer.put_int(extra.answer.scored)
-                writer.put(extra.answer.probabilities, extra.answer.classes * sizeof(double))
-    return writer.finish()
+cdef int write_extra(ByteWriter writer, const Extra* extra, int64_t number) except -1:
+    """Only one that holds something, so that the bytes do not tell when the first was made."""
+    if extra != NULL and (extra.answer != NULL or extra.held != NULL or extra.queue != 0 or extra.weight != 1):
+        writer.put_int(number)
+        writer.put(&extra.weight, 8)
+        writer.put_int(extra.queue)
+        writer.put_token(<object>extra.held if extra.held else None)
+        writer.put_int(extra.answer.classes if extra.answer else -1)
+        if extra.answer:
+            writer.put_int(extra.answer.scored)
+            writer.put(extra.answer.probabilities, extra.answer.classes * sizeof(double))
+    return 0
 
 
 cdef int read_extras(ByteReader reader, Extras* extras, const Buffer* buffer, bint takes_weights) except -1:

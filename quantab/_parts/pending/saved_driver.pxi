@@ -1,6 +1,28 @@
 # A driver's cells and events in a snapshot. A subclass adds what it keeps in a route and beside a cell.
+#
+# A save may be under way between calls (moment.pxi). So whatever changes the saved part of a cell, an event or its
+# extra, or moves a cell in the order of use, must first call one of the `before_` methods.
 
 cdef class SavedDriver(Driver):
+    cdef list moments  # of the saves that are under way; None if there are none
+
+    cdef inline void before_cell_changes(self, int64_t number) noexcept:
+        if unlikely(self.moments is not None):
+            self.before_records_change(CELL_WALK, number, number + 1)
+
+    cdef inline void before_event_changes(self, int64_t number) noexcept:
+        if unlikely(self.moments is not None):
+            self.before_records_change(EVENT_WALK, number, number + 1)
+
+    cdef void before_everything_changes(self) noexcept:
+        for walk in range(<int>EARLY_WALK + 1):
+            self.before_records_change(walk, 0, INT64_MAX)
+
+    cdef void before_records_change(self, int walk, int64_t first, int64_t end) noexcept:
+        if self.moments is not None:
+            for moment in self.moments:
+                (<Moment>moment).keep(walk, first, end)
+
     def _refuse_if_interrupted(self):
         self.lock.refuse_if_interrupted()
 
@@ -11,49 +33,42 @@ cdef class SavedDriver(Driver):
         """Must leave the route safe to free before it raises."""
         raise NotImplementedError
 
-    cdef Exported export(self, dict parameters, dict state):
-        cdef LabelWriter labels = LabelWriter(self.model.labels.end)
-        cdef ByteWriter cells = ByteWriter(self.slab.keys.count * self.slab.keys.index.records.stride)
-        self.write_cells(cells, labels, self.self_train)
-        events = self.write_events(labels)
-        extras = write_extras(&self.extras, &self.buffer)
-        return Exported(type(self), {**self._parameters(), "model": self.subject._export(), **parameters}, {
-            **state,
-            "first_event": self.buffer.index.floor if self.width else None,
-            "labels": labels.tokens.finish(),
-            "cells": cells.finish(),
-            "events": events,
-            **({"extras": extras} if extras else {}),
-        })
-
-    cdef int write_cells(self, ByteWriter writer, LabelWriter labels, bint with_trainers) except -1:
-        cdef uint32_t place = 0, number = self.first_cell()
-        cdef Cell* cell
-        while number:
-            cell = self.cell_at(number)
-            place += 1
-            cell.place = place
-            if self.keyed:
-                write_entry(writer, &cell.entry)
-                writer.put(&cell.used, 8)
-                write_state(writer, labels, self.spec, &cell.state)
-            if with_trainers:
-                write_trainer(writer, labels, self.spec, cell.trainer)
-            number = cell.newer
+    cdef int write_beside_cell(self, ByteWriter writer, int64_t number) except -1:
         return 0
 
-    cdef bytearray write_events(self, LabelWriter labels):
-        cdef int64_t events = self.buffer.end - self.buffer.index.floor
-        cdef ByteWriter writer = ByteWriter(events * self.buffer.index.records.stride)
-        cdef Event* event
-        cdef Cell* cell
-        for number in range(self.buffer.index.floor, self.buffer.end):
-            event = event_at(&self.buffer, number)
-            cell = self.owner(event, number)
-            self.write_event(writer, event, cell.place if cell else 0, self.self_train)
-            self.write_route(writer, labels, event)
-            self.input.write_slot(writer, event_slot(&self.buffer, event))
-        return writer.finish()
+    cdef Moment fix_moment(self, Moment moment):
+        """None gives one that `export` writes at once."""
+        moment = Moment() if moment is None else moment
+        moment.fix(self)
+        return moment
+
+    cdef Exported export(self, dict parameters, dict state, Moment moment):
+        cdef Exported exported = Exported(
+            type(self), {**self._parameters(), "model": self.subject._export(), **parameters}, {
+                **state,
+                "first_event": self.buffer.index.floor if self.width else None,
+                "labels": moment.labels.tokens,
+                "cells": moment.walk(CELL_WALK).run,
+                "events": moment.walk(EVENT_WALK).run,
+                "extras": moment.walk(EVENT_WALK).beside,
+            },
+        )
+        if moment.driver is not None:  # the caller writes it in slices
+            return exported
+        moment.write_slice(INFINITY, INT64_MAX)
+        return moment.complete(exported, {})
+
+    cdef int write_cell(
+        self, ByteWriter writer, ByteWriter beside, LabelWriter labels, int64_t number, bint with_trainer
+    ) except -1:
+        cdef Cell* cell = self.cell_at(number)
+        if self.keyed:
+            write_entry(writer, &cell.entry)
+            writer.put(&cell.used, 8)
+            write_state(writer, labels, self.spec, &cell.state)
+        if with_trainer:
+            write_trainer(writer, labels, self.spec, cell.trainer)
+        return self.write_beside_cell(beside, number)
 
     cdef int write_event(self, ByteWriter writer, const Event* event, uint32_t place, bint with_x) except -1:
         """All that comes before its route."""

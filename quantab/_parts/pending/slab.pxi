@@ -13,7 +13,6 @@ cdef struct Cell:
     double used  # the clock at its last use
     uint32_t older, newer  # cell 0 is no cell
     uint32_t pending
-    uint32_t place  # in the snapshot being written
 
 
 cdef struct Slab:

@@ -124,13 +124,14 @@ cdef class ReplayBase(Replaying):
         memset(&untrained, 0, sizeof(Trainer))
         with self.lock:
             if self.keyed:
-                self.write_cells(cells, labels, False)
+                for number in range(1, self.slab.keys.end):  # no key ever goes or moves, so its number is its place
+                    self.write_cell(cells, None, labels, number, False)
             elif self_train and self.width:
                 write_trainer(cells, labels, self.spec, &untrained)
             for number in range(self.buffer.index.floor, self.buffer.end):
                 event = event_at(&self.buffer, number)
                 if event.label == PENDING:
-                    self.write_event(events, event, self.cell_at(event.cell).place if self.keyed else 1, self_train)
+                    self.write_event(events, event, event.cell if self.keyed else 1, self_train)
                     events.put_tagged(TAG_INT, number)
                     self.input.write_slot(events, event_slot(&self.buffer, event))
         return {
@@ -150,7 +151,8 @@ cdef class ReplayBase(Replaying):
         with self.lock:
             for number in range(1, self.tallies_end):
                 write_tally(tallies, self.tally(number), self.state_in(self.cell_at(number)))
-            return self.export({}, {"any_arrived": self.any_arrived, "tallies": tallies.finish()})
+            state = {"any_arrived": self.any_arrived, "tallies": tallies.finish()}
+            return self.export({}, state, self.fix_moment(None))
 
     def _restore(self, state):
         cdef ByteReader tallies = ByteReader(state["tallies"], "tallies")
