@@ -4,7 +4,7 @@ from typing import Any
 
 from quantab import _core
 from quantab.snapshot._kinds import kind, rebuild
-from quantab.stream import Setting, Stats
+from quantab.stream import HealthReading, Setting, Stats
 
 __all__ = ["Fleet"]
 
@@ -28,6 +28,7 @@ class Fleet(_core.FleetBase):
 
     capacity = Setting[int]()
     ttl = Setting[float | None]()
+    health = HealthReading()
 
     @property
     def stats(self) -> Stats:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar, cast
 
 from quantab import _core
+from quantab._health import Health, health_from
 from quantab.snapshot._kinds import kind
 
 __all__ = ["Stream"]
@@ -41,6 +42,18 @@ class Setting(Generic[_Value]):
         return cast(_Value, self if live is None else getattr(live, self._source))
 
 
+class HealthReading:
+    """`health`, which only a monitored stream or fleet has. Like a Setting, it gives way to a subclass's own."""
+
+    def __get__(self, live: _core.Watching | None, owner: type | None = None) -> Health:
+        if live is None:
+            return cast(Health, self)
+        reading = live._health()
+        if reading is None:
+            raise AttributeError("health needs a monitor: pass monitor=True, or call set_monitor(True)")
+        return health_from(reading)
+
+
 @kind("Stream")
 @_core.quick_calls
 class Stream(_core.StreamBase):
@@ -49,7 +62,7 @@ class Stream(_core.StreamBase):
     The newest `capacity` events are remembered, none older than `ttl` (seconds or a timedelta). With `self_train` it
     learns from its own guesses while labels are out, and undoes the wrong ones. `classes` are the labels allowed. An
     event that reaches `ttl` with no label is of the class `default_label`. Up to `early_labels` labels may await their
-    event.
+    event. `monitor` adds `health`: recent scores, and alarms.
 
     >>> stream = Stream(AntiBayes())
     >>> stream.classify("order-16", 40.2)
@@ -63,6 +76,7 @@ class Stream(_core.StreamBase):
 
     capacity = Setting[int]()
     ttl = Setting[float | None]()
+    health = HealthReading()
 
     @property
     def stats(self) -> Stats:

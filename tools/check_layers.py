@@ -10,7 +10,7 @@ CORE_LAYERS = ["base", "inputs", "trackers", "model", "models", "text", "pending
 PYTHON_LAYERS = [
     {"_core", "_parts"},
     {"snapshot", "_pickling"},
-    {"text"},
+    {"text", "_health"},
     {"stream", "fleet", "synthetic"},
     {"evaluation", "report"},
     {"__init__"},

@@ -15,7 +15,7 @@ from quantab.stream import Stream
 
 AnyReplay = Replay | LiveReplay
 
-_READINGS = ("stats", "capacity", "ttl")  # the live members through which nothing can change
+_READINGS = ("stats", "capacity", "ttl", "health")  # the live members through which nothing can change
 
 
 @kind("Run")

@@ -1,7 +1,8 @@
 # The compiled half of Fleet.
 
 cdef class FleetBase(SavedLive):
-    """FleetBase(model, *, capacity=100_000, ttl=None, max_keys=None, classes=None, default_label=None, early_labels=0)
+    """FleetBase(model, *, capacity=100_000, ttl=None, max_keys=None, classes=None, default_label=None, early_labels=0,
+    monitor=False)
 --
 
     The per-event calls of Fleet.
@@ -9,9 +10,9 @@ cdef class FleetBase(SavedLive):
 
     def __init__(
         self, model, *, capacity=DEFAULT_CAPACITY, ttl=None, max_keys=None, classes=None, default_label=None,
-        early_labels=0,
+        early_labels=0, monitor=False,
     ):
-        self.configure(model, capacity, ttl, True, max_keys, False, classes, default_label, early_labels)
+        self.configure(model, capacity, ttl, True, max_keys, False, classes, default_label, early_labels, monitor)
 
     def classify(self, key, id, x, time=None):
         """Classify x with the model of `key`, and remember the event until its label comes."""

@@ -66,15 +66,23 @@ cdef class Labelling(Silence):
         self.use_key(cell, event.cell)
         if likely(earlier == PENDING):
             self.stop_waiting(cell, number)
+            if unlikely(self.monitor is not None):
+                self.watch_score(number, state, k, weight)
         else:
             self.scores.counts[earlier == RIGHT_AND_DROPPED or 0 <= earlier == event.guess] -= 1
         scores_add(&self.scores, k == event.guess)
         self.input.learn(event_slot(&self.buffer, event), k)
         return k == event.guess
 
+    cdef inline int receive_label(self, token, label, double weight, double time, bint correcting) except -1:
+        cdef int outcome = self.take_label(token, label, weight, time, correcting)
+        if unlikely(self.monitor is not None) and not correcting:
+            self.watch_label(token, outcome, time)
+        return outcome
+
     cdef int take_label_from_within(self, token, label, double weight, double time) except -1:
         """One compiled copy for the callers that need no speed."""
-        return self.take_label(token, label, weight, time, False)
+        return self.receive_label(token, label, weight, time, False)
 
     cdef double pass_time_of_label(self, int64_t number, label, double time, double now, bint correcting) except? -1:
         cdef bint by_wall = isnan(time) and self.clock.follows_wall
@@ -161,7 +169,7 @@ cdef class Labelling(Silence):
         cdef double seconds = read_time(time), count = self.model.read_weight(weight)
         self.input.begin(self.lock)
         try:
-            outcome = self.take_label(token, name, count, seconds, correcting)
+            outcome = self.receive_label(token, name, count, seconds, correcting)
         finally:
             self.input.end(self.lock)
         self.input.after_label()

@@ -1,5 +1,5 @@
-# The first floor of Stream and Fleet: which events and keys are remembered, and the counts. Silence, Labelling, Live,
-# Upkeep and SavedLive each add a floor.
+# The first floor of Stream and Fleet: which events and keys are remembered, and the counts. Watching, Silence,
+# Labelling, Live, Upkeep and SavedLive each add a floor.
 
 cdef class Ledger(SavedDriver):
     cdef int64_t room, max_keys  # room: the capacity
@@ -13,6 +13,7 @@ cdef class Ledger(SavedDriver):
     cdef bint only_named  # no other label is allowed
     cdef object default_label
     cdef set warned
+    cdef Monitor monitor  # or None
 
     def __cinit__(self):
         pages_init(&self.delays, sizeof(Delays*), SMALL_PAGE, 1)
@@ -50,6 +51,21 @@ cdef class Ledger(SavedDriver):
         if self.spec.silence != NULL and self.classes is not None and state.classes < len(self.classes):
             for token in self.classes:
                 self.model.prepare(state, NULL, class_named(state, token), token)
+        return 0
+
+    cdef int spell(self, const Answer* answer, const State* state, dict probabilities) except -1:
+        """A named class that the model has not met gets a share that shrinks with each label of another."""
+        cdef Py_ssize_t k, known = min(answer.classes, state.classes), unmet = 0
+        cdef double share = 0
+        if self.classes is not None:
+            unmet = len(self.classes)
+            for k in range(known):
+                unmet -= <object>class_label(state, k).token in self.classes
+            share = 1.0 / (answer.scored + 2 * (known + unmet) if known else max(unmet, 1))
+            for token in self.classes:
+                probabilities[token] = share
+        for k in range(known):
+            probabilities[<object>class_label(state, k).token] = (&answer.probabilities[0])[k] * (1 - unmet * share)
         return 0
 
     cdef Delays* delays_of(self, int64_t cell) except NULL:

@@ -2,7 +2,7 @@
 
 cdef class Live(Labelling):
     cdef uint64_t lessons_seen
-    cdef bint elaborate  # an event needs more than its record: there are named classes, early labels or extras
+    cdef bint elaborate  # an event needs more than its record: named classes, early labels, extras or a monitor
 
     cdef inline object answer(self, key, id, x, time, dict probabilities):
         """`classify`, for a key that has been sealed. It fills `probabilities`, unless that is None, by token."""
@@ -18,6 +18,7 @@ cdef class Live(Labelling):
             self.input.end(self.lock)
         self.input.accept(&row, x, self.lock)
         if unlikely(self.elaborate):
+            self.name_new_fields(&row, reading)
             self.input.after_label()
         self.model.give_warning()
         return guess
@@ -30,7 +31,7 @@ cdef class Live(Labelling):
     cdef inline object arrive(self, key, token, Row* row, double time, reading, dict probabilities):
         """Classify an event whose arguments have been read. `time` is NaN if there was none."""
         cdef uint64_t hash = token_hash(token)
-        cdef bint by_wall = isnan(time)
+        cdef bint by_wall = isnan(time), crowded_out = False
         cdef double now = 0
         cdef int64_t outvoted, number, cell_number = 1
         cdef Event* event
@@ -65,6 +66,7 @@ cdef class Live(Labelling):
             cell_number = self.make_cell(key)
         cell = self.cell_at(cell_number)
         if number - self.buffer.index.floor == self.room:
+            crowded_out = unlikely(self.monitor is not None) and self.oldest_is_awaited()
             self.push_out()
         self.notice_lessons()
         if likely(not self.elaborate and probabilities is None):
@@ -78,6 +80,8 @@ cdef class Live(Labelling):
         if unlikely(self.clock.ttl != 0):
             event.time = self.clock.time
             span_of(&self.spans, number)[0] += 1
+        if unlikely(self.monitor is not None):
+            self.watch_event(event, row, time, crowded_out)
         if unlikely(self.early.oldest):
             self.meet_early_label(hash, token)
         return class_value(self.state_in(cell), event.guess)
@@ -86,7 +90,13 @@ cdef class Live(Labelling):
         """The same for a row of a batch."""
         cdef Row row
         row.values, row.size = <double*>rows.at(i), rows.size
-        return self.arrive(key, token, &row, time, rows.reading(i), probabilities)
+        guess = self.arrive(key, token, &row, time, rows.reading(i), probabilities)
+        self.name_new_fields(&row, rows.reading(i))
+        return guess
+
+    cdef bint oldest_is_awaited(self) noexcept:
+        cdef int64_t number = self.buffer.index.floor
+        return event_at(&self.buffer, number).label == PENDING and not self.is_past(number, self.clock.time)
 
     cdef bint awaited(self, int64_t number, double now) except -1:
         """Whether the event that has an id is within its ttl. If not, the id is free for another."""
@@ -104,13 +114,14 @@ cdef class Live(Labelling):
         cdef bint presumes = self.spec.silence != NULL and self.default_label is not None
         cdef Delays* delays = self.delays_of(cell_number) if presumes else NULL
         cdef Extra* extra = NULL
+        cdef bint keeps_answer = probabilities is not None or self.monitor is not None
         self.elaborate = True
         self.add_named_classes(state)
         if delays:
             self.presume_due(cell_number)
-        if self.extras.first or self.needs_extras() or probabilities is not None:
+        if self.extras.first or self.needs_extras() or keeps_answer:
             extra = extras_reserve(&self.extras, self.buffer.end)
-        cdef Answer* answer = NULL if probabilities is None else answer_new(scores_total(&self.scores), state.classes)
+        cdef Answer* answer = answer_new(scores_total(&self.scores), state.classes) if keeps_answer else <Answer*>NULL
         cdef Event* event
         try:
             event = self.admit(cell, cell_number, x, &answer.probabilities[0] if answer else <double*>NULL)
@@ -119,6 +130,7 @@ cdef class Live(Labelling):
             raise
         if answer:
             extra.answer = answer
+        if probabilities is not None:
             self.spell(answer, state, probabilities)
         if delays:
             delays_push(delays, &self.extras, self.buffer.end - 1, delays_deal(&delays.record))
@@ -141,21 +153,6 @@ cdef class Live(Labelling):
             finally:
                 free(answer)
         return class_value(state, event.guess)
-
-    cdef int spell(self, const Answer* answer, const State* state, dict probabilities) except -1:
-        """A named class that the model has not met gets a share that shrinks with each label of another."""
-        cdef Py_ssize_t k, known = min(answer.classes, state.classes), unmet = 0
-        cdef double share = 0
-        if self.classes is not None:
-            unmet = len(self.classes)
-            for k in range(known):
-                unmet -= <object>class_label(state, k).token in self.classes
-            share = 1.0 / (answer.scored + 2 * (known + unmet) if known else max(unmet, 1))
-            for token in self.classes:
-                probabilities[token] = share
-        for k in range(known):
-            probabilities[<object>class_label(state, k).token] = (&answer.probabilities[0])[k] * (1 - unmet * share)
-        return 0
 
     cdef inline void notice_lessons(self) noexcept:
         """Self-training must also start over when the model has been trained behind the stream's back."""

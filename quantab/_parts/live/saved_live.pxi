@@ -1,7 +1,7 @@
 # A Stream or Fleet in a snapshot. What a stream does not use is left out.
 
 cdef class SavedLive(Upkeep):
-    _later_defaults = {"classes": None, "default_label": None, "early_labels": 0}
+    _later_defaults = {"classes": None, "default_label": None, "early_labels": 0, "monitor": False}
 
     def _parameters(self):
         return {"model": self.subject, "capacity": self.room, "ttl": self.clock.ttl or None}
@@ -11,6 +11,7 @@ cdef class SavedLive(Upkeep):
             "classes": [unseal(token) for token in self.classes] if self.only_named else None,
             "default_label": unseal(self.default_label),
             "early_labels": self.early_limit,
+            "monitor": self.monitor is not None,
         }
 
     def _export(self):
@@ -27,6 +28,8 @@ cdef class SavedLive(Upkeep):
             }
             if self.early.oldest:
                 state["early"] = write_early(&self.early)
+            if self.monitor is not None:
+                state["monitor"] = self.monitor.export()
             if self.default_label is not None:
                 parameters["default_label"] = {"$value": pack([given["default_label"]])}
                 state["silence"] = self.export_silence()
@@ -60,6 +63,8 @@ cdef class SavedLive(Upkeep):
         if self.default_label is not None:
             self.restore_silence(state["silence"])
         self.restore_queues()
+        if self.monitor is not None:
+            self.monitor.restore(ByteReader(state["monitor"], "monitor"))
         self.elaborate |= self.extras.first != 0
         for number in range(1, self.slab.keys.end if self.keyed else 2):
             pending += self.cell_at(number).pending

@@ -10,7 +10,7 @@ cdef enum:
     SETTLED_IDS = 100_000  # kept to tell a late report from an unknown one; or as many as are unsettled, if more
 
 
-cdef class Silence(Ledger):
+cdef class Silence(Watching):
     cdef int64_t unsettled  # the oldest event that has not been settled
     cdef double pushed_out  # when capacity last took an event before its time
     cdef double reports, lost_reports  # fading counts: all of them, and those whose event it had probably taken
@@ -95,6 +95,8 @@ cdef class Silence(Ledger):
         self.stop_waiting(cell, number)
         scores_add(&self.scores, k == event.guess)
         self.scores.counts[<int>DEFAULTED] += not extra.held
+        if unlikely(self.monitor is not None):
+            self.watch_score(number, state, k, extra.weight)
         extra_clear(extra)
         note_release(self.spec, event_note(event))
         return self.input.learn(event_slot(&self.buffer, event), k)

@@ -2,7 +2,7 @@
 
 cdef class StreamBase(SavedLive):
     """StreamBase(model, *, capacity=100_000, ttl=None, self_train=False, classes=None, default_label=None,
-    early_labels=0)
+    early_labels=0, monitor=False)
 --
 
     The per-event calls of Stream.
@@ -10,10 +10,10 @@ cdef class StreamBase(SavedLive):
 
     def __init__(
         self, model, *, capacity=DEFAULT_CAPACITY, ttl=None, self_train=False, classes=None, default_label=None,
-        early_labels=0,
+        early_labels=0, monitor=False,
     ):
         trains = as_flag(self_train, "self_train")
-        self.configure(model, capacity, ttl, False, None, trains, classes, default_label, early_labels)
+        self.configure(model, capacity, ttl, False, None, trains, classes, default_label, early_labels, monitor)
 
     def classify(self, id, x, time=None):
         """Give the class of x, and remember the event until its label comes. A remembered id gets its first guess."""

@@ -29,13 +29,14 @@ cdef int check_named(model, dict classes) except -1:
 
 cdef class Upkeep(Live):
     cdef int configure(
-        self, model, capacity, ttl, bint keyed, max_keys, bint self_train, classes, default_label, early_labels
+        self, model, capacity, ttl, bint keyed, max_keys, bint self_train, classes, default_label, early_labels, monitor
     ) except -1:
         cdef Model learner = as_classifier(model).learner()
         cdef int64_t events = as_count(capacity, "capacity", 1, MAX_CAPACITY)
         cdef int64_t keys = 0 if max_keys is None else as_count(max_keys, "max_keys", 1, MAX_KEYS)
         cdef int64_t early = as_count(early_labels, "early_labels", 0, MAX_CAPACITY)
         cdef double seconds = as_ttl(ttl, default_label)
+        cdef bint monitored = as_flag(monitor, "monitor")
         cdef dict named = None if classes is None else as_classes(classes, learner)
         default = None if default_label is None else seal(default_label, "default_label")
         if default is not None and named is not None and default not in named:
@@ -49,7 +50,22 @@ cdef class Upkeep(Live):
         self.elaborate = self.classes is not None or early > 0 or learner.takes_weights
         self.clock.time = -DBL_MAX
         self.clock.ttl = seconds
+        return monitored and self.start_monitor()
+
+    cdef int start_monitor(self) except -1:
+        self.monitor, self.elaborate = Monitor(self.input), True
+        arrivals_start(&self.monitor.arrivals, &self.scores, self.clock.ttl != 0, self.buffer.end)
         return 0
+
+    def set_monitor(self, monitor):
+        """With True, start a fresh monitor, which takes the events to come for normal. With False, stop it."""
+        cdef bint wanted = as_flag(monitor, "monitor")
+        self.check_idle()
+        with self.lock:
+            if wanted:
+                self.start_monitor()
+            else:
+                self.monitor = None
 
     @property
     def _capacity(self):
@@ -123,6 +139,8 @@ cdef class Upkeep(Live):
         self.model.give_warning()
 
     cdef int change_ttl(self, double ttl) except -1:
+        if self.monitor is not None and not (ttl and self.clock.ttl) and ttl != self.clock.ttl:
+            arrivals_restart_delays(&self.monitor.arrivals, ttl != 0, self.buffer.end)
         if ttl and not self.clock.ttl:
             self.count_spans()
         elif self.clock.ttl and not ttl:
@@ -155,6 +173,8 @@ cdef class Upkeep(Live):
     cdef int64_t drop_held(self, token) except -1:
         cdef int64_t newer, count = 0, number = self.early.oldest
         cdef Extra* extra
+        if self.monitor is not None:
+            self.monitor.scores.drop(token)
         while number:
             newer = early_at(&self.early, number).newer
             if <object>early_at(&self.early, number).label == token:

@@ -1,0 +1,69 @@
+# All that the monitor knows of one field.
+
+cdef struct FieldRecord:
+    double born, counted, last_there  # events: its first, the last that `presence` has had, and the last that had it
+    Habit presence, familiarity
+    Repeats repeats
+
+assert_saved_size(sizeof(FieldRecord), 256)
+
+
+cdef struct Watched:
+    uint64_t name  # a hash, or a position
+    PyObject* token  # the name as it was given, or NULL
+    Levels* levels  # NULL for a category
+    FieldRecord* record
+
+
+cdef inline double patience_at(const FieldRecord* record, double now) noexcept nogil:
+    """A change is the new normal once it has lasted for half of the field's life."""
+    return lesser(greater((now - record.born) / 2, LEAST_PATIENCE), MOST_PATIENCE)
+
+
+cdef inline void count_absence(FieldRecord* record, double until) noexcept nogil:
+    if until > record.counted:
+        habit_add(&record.presence, False, until - record.counted, until, patience_at(record, until))
+        record.counted = until
+
+
+cdef inline void watched_add(Watched* field, uint64_t value, double number, uint32_t* marks, double now) noexcept nogil:
+    cdef FieldRecord* record = field.record
+    cdef double age = now - record.born, patience = patience_at(record, now)
+    count_absence(record, now - 1)
+    habit_add(&record.presence, True, 1, now, patience)
+    record.counted = record.last_there = now
+    repeats_add(&record.repeats, value, now)
+    if not field.levels:
+        familiar = meet_value(marks, field.name, value, now, is_wary(&record.familiarity.lapsed, now, patience))
+        if age >= <int>NEW_FOR << <int>EPOCH_BITS:  # until then every value is new
+            habit_add(&record.familiarity, familiar, 1, now, patience)
+    elif not isnan(number):
+        levels_add(field.levels, number, is_stepwise(&record.repeats), now, patience)
+
+
+cdef object watched_alarm(const Watched* field):
+    """The one kind that explains the most, or None."""
+    if field.record.presence.lapsed.raised:
+        return "missing"
+    if field.record.repeats.frozen:
+        return "frozen"
+    if field.levels:
+        return "shifted" if field.levels.shifted.raised else None
+    return "unseen" if field.record.familiarity.lapsed.raised else None
+
+
+cdef dict watched_reading(const Watched* field, double now):
+    cdef FieldRecord record = field.record[0]
+    count_absence(&record, now)
+    return {
+        **(levels_reading(field.levels) if field.levels else {"recent": {}, "long_run": {}}),
+        "missing": 1 - record.presence.recent.mean,
+        "repeated": record.repeats.recent.mean,
+        "unseen": 1 - record.familiarity.recent.mean if record.familiarity.recent.count else 0.0,
+    }
+
+
+cdef void watched_free(Watched* field) noexcept:
+    Py_XDECREF(field.token)
+    free(field.levels)
+    free(field.record)

@@ -1,0 +1,182 @@
+# Scores over recent labels, and the accuracy that recent answers promise. "Recent" stretches until it holds some dozens
+# of labels beside those of the commonest class, or a rare class's scores would be noise.
+
+cdef enum:
+    MAX_WATCHED_CLASSES = 256
+    ODDS_BINS = 256  # eight to an octave
+    CONFIDENCE_BINS = 20
+    LEAST_HORIZON = 1000
+    RARE_LABELS = 50
+    PROMISES = 2000
+
+
+cdef struct ClassScores:  # weights in the ScoreTotals' `unit`, which grows so that nothing here need fade
+    double actual, guessed, right
+    double by_odds[2][ODDS_BINS]  # the events of other classes and of this one, by the odds that they were given of it
+
+
+cdef struct ScoreTotals:
+    double unit, weight, commonest
+    double loss, base, spread  # base: the loss of the classes' rates alone
+    double long_loss, long_base, worse
+    Fading promised
+    Fading surplus[CONFIDENCE_BINS]  # by how much answers of each confidence have proved better than they said
+
+assert_saved_size(sizeof(ClassScores), 4120)
+assert_saved_size(sizeof(ScoreTotals), 408)
+
+
+cdef inline int odds_bin(double chance) noexcept nogil:
+    cdef double odds = lesser(greater(chance / greater(1 - chance, 1e-9), 2.0 ** -16), 2.0 ** 16 - 1)
+    cdef int64_t bits
+    memcpy(&bits, &odds, 8)
+    return (bits >> 49) - ((1023 - 16) << 3)
+
+
+cdef inline Fading* surplus_at(ScoreTotals* totals, double confidence) noexcept nogil:
+    return &totals.surplus[<int>lesser(confidence * <int>CONFIDENCE_BINS, <int>CONFIDENCE_BINS - 1)]
+
+
+cdef object class_auc(const ClassScores* scores):
+    cdef double below = 0, wins = 0, own = 0
+    for i in range(ODDS_BINS):
+        wins += scores.by_odds[1][i] * (below + 0.5 * scores.by_odds[0][i])
+        below, own = below + scores.by_odds[0][i], own + scores.by_odds[1][i]
+    return wins / own / below if own > 0 and below > 0 else None
+
+
+@cython.final
+cdef class ScoreWatch:
+    cdef ScoreTotals totals
+    cdef dict places  # by token
+    cdef ClassScores* classes[MAX_WATCHED_CLASSES]
+    cdef double chances[MAX_WATCHED_CLASSES]  # of the event at hand, by place
+    cdef int end
+
+    def __cinit__(self):
+        self.places, self.totals.unit = {}, 1
+
+    def __dealloc__(self):
+        for place in range(self.end):
+            free(self.classes[place])
+
+    cdef int place_for(self, token) except -2:
+        """-1 for a class that there is no room for."""
+        cdef int place = self.places.get(token, -1)
+        if place >= 0 or len(self.places) == MAX_WATCHED_CLASSES:
+            return place
+        cdef ClassScores* scores = <ClassScores*>calloc(sizeof(ClassScores), 1)
+        if not scores:
+            return -1
+        self.classes[self.end], self.places[token], self.end = scores, self.end, self.end + 1
+        return self.end - 1
+
+    cdef int drop(self, token) except -1:
+        cdef int place = self.places.pop(token, -1)
+        if place >= 0:
+            free(self.classes[place])
+            self.end -= 1
+            memmove(&self.classes[place], &self.classes[0] + place + 1, (self.end - place) * sizeof(ClassScores*))
+            for other, later in self.places.items():
+                self.places[other] = later - (later > place)
+        return 0
+
+    cdef inline void promise(self, double confidence) noexcept:
+        cdef const Fading* surplus = surplus_at(&self.totals, confidence)
+        cdef double correction = surplus.mean * surplus.count / (surplus.count + 10)
+        if confidence or self.totals.promised.count:
+            fading_add(&self.totals.promised, confidence + correction, PROMISES)
+
+    cdef inline void check_promise(self, double confidence, bint right) noexcept:
+        fading_add(surplus_at(&self.totals, confidence), right - confidence, PROMISES)
+
+    cdef int score(self, dict probabilities, truth, guess, double weight) except -1:
+        cdef int place, actual = self.place_for(truth), guessed = -1 if guess is None else self.place_for(guess)
+        memset(self.chances, 0, self.end * sizeof(double))
+        for token, chance in probabilities.items():
+            place = self.place_for(token)
+            if place >= 0:
+                self.chances[place] = chance
+        return self.add(actual, guessed, probabilities.get(truth, 0), weight)
+
+    cdef int add(self, int actual, int guessed, double chance, double weight) except -1:
+        """`chances` has been filled, and `chance` is that of the true class."""
+        cdef ScoreTotals* totals = &self.totals
+        cdef double rare = 1 - totals.commonest / totals.weight if totals.weight > 0 else 1
+        cdef double rate = greater(lesser(rare / <int>RARE_LABELS, 1.0 / <int>LEAST_HORIZON), 1.0 / <int>LONG_RUN)
+        cdef double before = self.classes[actual].actual / totals.unit if actual >= 0 else 0
+        cdef ClassScores* scores
+        weight = lesser(weight, 1e12)
+        self.judge(
+            -weight * log(greater(chance, LEAST_CHANCE)), -weight * log((before + 0.5) / (totals.weight + 1)), rate
+        )
+        totals.unit, totals.weight = totals.unit / (1 - rate), flushed(totals.weight * (1 - rate) + weight)
+        totals.commonest, weight = 0, weight * totals.unit
+        for place in range(self.end):
+            scores = self.classes[place]
+            scores.by_odds[place == actual][odds_bin(self.chances[place])] += weight
+            scores.actual += weight * (place == actual)
+            scores.guessed += weight * (place == guessed)
+            scores.right += weight * (place == actual == guessed)
+            totals.commonest = greater(totals.commonest, scores.actual / totals.unit)
+        return self.rescale() if unlikely(totals.unit > 1e9) else 0
+
+    cdef void judge(self, double loss, double base, double rate) noexcept:
+        """Worse: the share of the base's loss that is left has grown, by a tenth of it and by more than chance."""
+        cdef ScoreTotals* t = &self.totals
+        t.long_loss = flushed(t.long_loss * (1 - rate / 20) + loss)
+        t.long_base = flushed(t.long_base * (1 - rate / 20) + base)
+        t.loss, t.base = flushed(t.loss * (1 - rate) + loss), flushed(t.base * (1 - rate) + base)
+        cdef double usual = t.long_loss / t.long_base if t.long_base > 0 else 1, surprise = loss - usual * base
+        t.spread = flushed(t.spread * (1 - 2 * rate) + surprise * surprise)
+        t.worse = t.loss - usual * t.base > greater(0.1 * t.base, 5 * sqrt(t.spread)) * (0.5 if t.worse else 1)
+
+    cdef int rescale(self) except -1:
+        """Also frees the place of a class that has faded away, if places are short."""
+        cdef double* weights
+        cdef bint full = self.end == MAX_WATCHED_CLASSES
+        gone = None
+        for token, place in self.places.items():
+            weights = <double*>self.classes[<int>place]
+            for i in range(sizeof(ClassScores) // sizeof(double)):
+                weights[i] = flushed(weights[i] / self.totals.unit)
+            gone = token if full and self.classes[<int>place].actual < 1e-6 * self.totals.weight else gone
+        self.totals.unit = 1
+        return self.drop(gone)
+
+    cdef dict reading(self):
+        cdef const ClassScores* scores
+        cdef double least = self.totals.unit * self.totals.weight / (4 * <int>LONG_RUN)  # less has faded away
+        cdef Fading promised = self.totals.promised
+        precision, recall, aucs = {}, {}, []
+        for token, place in self.places.items():
+            scores = self.classes[<int>place]
+            if scores.guessed > least:
+                precision[unseal(token)] = scores.right / scores.guessed
+            if scores.actual > least:
+                recall[unseal(token)] = scores.right / scores.actual
+                aucs.append(class_auc(scores))
+        aucs = [auc for auc in aucs if auc is not None]
+        return {
+            "log_loss": self.totals.loss / self.totals.weight if self.totals.weight > 0 else None,
+            "auc": sum(aucs) / len(aucs) if len(aucs) > 1 else None,
+            "precision": precision,
+            "recall": recall,
+            "expected_accuracy": lesser(greater(promised.mean, 0), 1) if promised.count else None,
+        }
+
+    cdef int write(self, ByteWriter writer) except -1:
+        writer.put(&self.totals, sizeof(ScoreTotals))
+        writer.put_int(self.end)
+        for token, place in self.places.items():
+            writer.put_token(token)
+            writer.put(self.classes[<int>place], sizeof(ClassScores))
+        return 0
+
+    cdef int read(self, ByteReader reader) except -1:
+        get_finite(reader, &self.totals, sizeof(ScoreTotals))
+        expect(self.totals.unit >= 1 and self.totals.weight >= 0, "scores of the monitor")
+        for place in range(reader.get_int(0, MAX_WATCHED_CLASSES)):
+            expect(self.place_for(reader.get_token()) == place, "classes of the monitor")
+            get_finite(reader, self.classes[place], sizeof(ClassScores))
+        return 0

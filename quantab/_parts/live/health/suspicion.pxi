@@ -1,0 +1,71 @@
+# What the monitor's rules share. Its structs hold only doubles, so a snapshot of one is checked by `get_finite`.
+
+cdef enum:
+    SHORT_RUN = 200  # horizons, in values
+    LONG_RUN = 50_000
+    # Evidence, roughly in nats. Chance alone reaches CONVINCED about once in e^20 tries.
+    WARY = 10
+    CONVINCED = 20
+    MOST_EVIDENCE = 30  # so that an alarm ends soon after its cause
+    LASTING = 400  # events; real streams come in bursts, and a shorter one raises nothing
+    # A change that lasts for so many events is the new normal.
+    LEAST_PATIENCE = 20_000
+    MOST_PATIENCE = 1_000_000
+
+
+cdef struct Fading:  # a plain mean until the count reaches its horizon, and a fading one from then on
+    double mean, count
+
+
+cdef inline double flushed(double x) noexcept nogil:
+    """Subnormal numbers, where fading leads, are slow."""
+    return x if fabs(x) > 1e-100 else 0
+
+
+cdef inline void fading_add(Fading* fading, double x, double horizon, double times=1) noexcept nogil:
+    fading.count = lesser(fading.count + times, horizon)
+    fading.mean = flushed(fading.mean + (x - fading.mean) * (times / greater(fading.count, times)))
+
+
+cdef struct Suspicion:  # a cumulative sum of the evidence that something has changed
+    double evidence, since, raised
+
+
+cdef inline void suspicion_add(Suspicion* suspicion, double evidence, double now) noexcept nogil:
+    if suspicion.evidence == 0:
+        suspicion.since = now
+    suspicion.evidence = greater(lesser(suspicion.evidence + evidence, MOST_EVIDENCE), 0)
+    if unlikely(suspicion.evidence >= <int>CONVINCED):
+        suspicion.raised = suspicion.raised or now - suspicion.since >= <int>LASTING
+    elif unlikely(suspicion.raised != 0) and suspicion.evidence < <int>WARY:
+        suspicion.evidence = suspicion.raised = 0
+
+
+cdef inline bint is_wary(const Suspicion* suspicion, double now, double patience) noexcept nogil:
+    """Whether the long run should look away, so that a fault does not become part of it."""
+    return unlikely(suspicion.evidence >= <int>WARY) and now - suspicion.since < patience
+
+
+cdef struct Habit:  # something that usually happens: a field is there, or its value is a familiar one
+    Fading recent, long_run
+    Suspicion lapsed
+
+
+cdef inline void habit_add(Habit* habit, bint happened, double times, double now, double patience) noexcept nogil:
+    """The evidence is close to the log likelihood ratio for a quarter of the usual share, but bounded."""
+    cdef double usual = habit.long_run.mean
+    if usual * habit.long_run.count >= 50 or habit.lapsed.evidence != 0:
+        suspicion_add(&habit.lapsed, -1.4 * times if happened else times * 1.5 * usual / (2 - usual), now)
+    fading_add(&habit.recent, happened, SHORT_RUN, times)
+    if not is_wary(&habit.lapsed, now, patience):
+        fading_add(&habit.long_run, happened, LONG_RUN, times)
+
+
+cdef int get_finite(ByteReader reader, void* target, size_t size) except -1:
+    reader.get(target, size)
+    return expect(all_finite(<const double*>target, size // sizeof(double)), "values of the monitor")
+
+
+cdef dict quantiles_of(const double* values, double count, tuple levels):
+    ordered = sorted([values[i] for i in range(<Py_ssize_t>count)])
+    return {level: ordered[int(level * len(ordered))] for level in levels if ordered}
