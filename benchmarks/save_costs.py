@@ -9,14 +9,14 @@ import re
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import quantab
-from quantab.snapshot import _saving
 
 ROUNDS = 3
+TARGET = 0.005  # seconds
 Call = Callable[[int], object]
 
 
@@ -71,50 +71,67 @@ def resident(field: str) -> int:
     return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
 
-def calls_during(work: Callable[[], object], call: Call, ids: "itertools.count[int]") -> tuple[float, float, float]:
-    """Call without a pause while another thread works. Gives the seconds in all, and of the longest wait by two clocks.
+class Waits(NamedTuple):
+    """In seconds. A thread's own clock stands still while other programs have the processor."""
 
-    The process's own clock stands still while other programs have the processor, but it counts both threads at once.
-    """
+    whole: float
+    longest: float
+    longest_own: float  # of the processor's time within one call
+    over_target: int
+
+
+def calls_during(work: Callable[[], object], call: Call, ids: Iterator[int]) -> Waits:
+    """Call without a pause while another thread works."""
     worker = threading.Thread(target=work)
-    start = wall = time.perf_counter()
-    longest = busiest = 0.0
-    cpu = time.process_time()
+    longest, longest_own, over_target = 0.0, 0.0, 0
     worker.start()
+    start = wall = time.perf_counter()
+    own = time.thread_time()
     while worker.is_alive():
         call(next(ids))
-        wall_before, cpu_before, wall, cpu = wall, cpu, time.perf_counter(), time.process_time()
-        longest = max(longest, wall - wall_before)
-        busiest = max(busiest, min(wall - wall_before, cpu - cpu_before))
-    return wall - start, longest, busiest
+        wall_before, own_before, wall, own = wall, own, time.perf_counter(), time.thread_time()
+        longest, longest_own = max(longest, wall - wall_before), max(longest_own, own - own_before)
+        over_target += wall - wall_before > TARGET
+    return Waits(wall - start, longest, longest_own, over_target)
+
+
+def timed_save(live: Any, path: Path, holds: dict[str, list[float]]) -> None:
+    """Note the processor's time in each step that keeps the lock or the GIL."""
+
+    def profile(frame: object, event: str, function: Any) -> None:
+        if event == "c_call" and function.__name__ in holds:
+            holds[function.__name__].append(-time.thread_time())
+        elif event == "c_return" and function.__name__ in holds:
+            holds[function.__name__][-1] += time.thread_time()
+
+    sys.setprofile(profile)
+    quantab.save(live, path)
 
 
 def measure(case: str, path: Path) -> str:
     empty = resident("VmRSS")
     live, call = CASES[case]()
     ids, before = itertools.count(live.stats.events), resident("VmRSS")
+    holds: dict[str, list[float]] = {"_export": [], "write_slice": []}
     Path("/proc/self/clear_refs").write_text("5")  # starts the peak anew
-    saves, idles, begins = [], [], []
+    saves, idles = [], []
     for _ in range(ROUNDS):
-        saves.append(calls_during(lambda: quantab.save(live, path), call, ids))
-        added = resident("VmHWM") - before
-        idles.append(calls_during(lambda: time.sleep(saves[-1][0]), call, ids))
-    for _ in range(ROUNDS):
-        start = time.thread_time()
-        saving = _saving.begin(live, path)
-        begins.append(time.thread_time() - start)
-        saving.abandon()
+        saves.append(calls_during(lambda: timed_save(live, path, holds), call, ids))
+        idles.append(calls_during(lambda: time.sleep(saves[-1].whole), call, ids))
+    added = resident("VmHWM") - before
     start = time.perf_counter()
     quantab.save(live, path)
     alone = time.perf_counter() - start
 
-    def milliseconds(rounds: list[tuple[float, float, float]], clock: int) -> str:
-        return ", ".join(f"{1000 * each[clock]:.1f}" for each in rounds)
+    def waits(rounds: list[Waits]) -> str:
+        longest = ", ".join(f"{1000 * each.longest:.1f}" for each in rounds)
+        return f"{longest} ms ({sum(each.over_target for each in rounds)} over {1000 * TARGET:g} ms)"
 
     return (
-        f"saving {case} ({path.stat().st_size / 1e6:.0f} MB) takes {alone:.1f} s alone and {max(saves)[0]:.1f} s among "
-        f"calls; longest wait {milliseconds(saves, 1)} ms, in processor time {milliseconds(saves, 2)}; with no save "
-        f"{milliseconds(idles, 1)} and {milliseconds(idles, 2)}; fixing the moment {1000 * max(begins):.1f} ms; "
+        f"saving {case} ({path.stat().st_size / 1e6:.0f} MB): {alone:.1f} s alone, {max(saves).whole:.1f} s among "
+        f"calls; longest wait {waits(saves)}, and with no save {waits(idles)}; most processor time to fix the moment "
+        f"{1000 * max(holds['_export']):.1f} ms, in a slice {1000 * max(holds['write_slice']):.1f} ms, "
+        f"in a call {1000 * max(each.longest_own for each in saves):.1f} ms; "
         f"peak memory +{added / 1e6:.0f} MB on {(before - empty) / 1e6:.0f} MB ({added / (before - empty):.0%})"
     )
 

@@ -3,13 +3,13 @@
 import pickle
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import pytest
+import save_costs
 from river import tree
 
 import quantab
@@ -70,10 +70,13 @@ def test_saving_a_fleet(benchmark: Any, figure: Callable[[str], None], tmp_path:
         return quantab.load(path)
 
     assert len(benchmark.pedantic(run, rounds=7)) == KEYS
-    start = time.perf_counter()
-    fleet._export()
-    held = time.perf_counter() - start
-    figure(f"a snapshot of {KEYS:,} keys: {path.stat().st_size / 1e6:.0f} MB, lock held for {held * 1000:.0f} ms")
+    figure(f"a snapshot of {KEYS:,} keys: {path.stat().st_size / 1e6:.0f} MB")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("case", save_costs.CASES)
+def test_calls_during_a_save(figure: Callable[[str], None], tmp_path: Path, case: str) -> None:
+    figure(subprocess.check_output([sys.executable, save_costs.__file__, case, tmp_path], text=True).strip())
 
 
 @pytest.mark.benchmark(group=f"save and load {KEYS:,} keys")

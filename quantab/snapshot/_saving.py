@@ -13,7 +13,7 @@ from quantab._core import ByteWriter, Exported, Moment, Saved, SavedLive
 from quantab.snapshot import _atomic, _container, _kinds
 from quantab.snapshot._spool import Spool, nameless_file
 
-_SLICE_SECONDS = 0.0005
+_SLICE_SECONDS = 0.001
 _SLICE_BYTES = 1 << 19
 _LEAST_SPOOLED = 1 << 18  # bytes of a run
 _LEAST_ROOM = 1 << 20  # bytes of memory for what calls set aside

@@ -37,7 +37,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs fork, signals and l
 LABELS = ["ok", "ok", "ok", "fraud", 1, True, ("rare", 2.5), uuid.UUID(int=7)]
 SETTINGS = {
     "plain": {},
-    "ttl": {"ttl": 40, "early_labels": 12},
+    "ttl": {"ttl": 40, "early_labels": 12, "monitor": True},
     "silence": {"ttl": 40, "default_label": "ok", "early_labels": 12},
 }
 KINDS = {
@@ -107,6 +107,7 @@ class Traffic:
             lambda: live.advance(self.time + 20),
             lambda: live.drop_class(label),
             lambda: live.set_template(live[self.some_key()]) if self.keyed else self.model.drop_class(label),
+            lambda: live.set_monitor(self.rng.random() < 0.5),
             lambda: dumps(live),
         ]
         self.rng.choice(calls)()

@@ -147,7 +147,9 @@ cdef class CellWalk(ChainWalk):
         """`Driver.owner` as it was at the moment."""
         if not self.driver.keyed:
             return 1
-        return self.places[cell] if cell < self.places.shape[0] and event - self.oldest_event >= self.births[cell] else 0
+        if cell >= self.places.shape[0] or event - self.oldest_event < self.births[cell]:
+            return 0
+        return self.places[cell]
 
 
 @cython.final

@@ -23,8 +23,9 @@ cdef class Mentions(LabelWriter):
         cdef int64_t start = self.tokens.size
         self.tokens.extend(sizeof(Mention))
         self.tokens.put_token(<object>label.token)
-        cdef Mention mention = Mention(self.run.size, label.number, self.tokens.size - start - sizeof(Mention))
-        mention.offset -= sizeof(Parcel)
+        cdef Mention mention = Mention(
+            self.run.size - sizeof(Parcel), label.number, self.tokens.size - start - sizeof(Mention)
+        )
         memcpy(self.tokens.at(start), &mention, sizeof(Mention))
         return 0
 
@@ -53,18 +54,17 @@ cdef class Parcels:
         cdef Parcel sizes
         cdef Mention mention
         cdef int64_t place
-        self.aside.get(ticket, 0, &sizes, sizeof(Parcel))
-        self.run.size = 0
-        cdef char* record = self.run.extend(sizes.run + sizes.beside + sizes.mentions)
-        cdef char* rest = record + sizes.run + sizes.beside
-        self.aside.get(ticket, sizeof(Parcel), record, self.run.size)
-        while rest < record + self.run.size:
-            memcpy(&mention, rest, sizeof(Mention))
-            place = labels.place_written(mention.number, rest + sizeof(Mention), mention.token_bytes)
-            memcpy(record + mention.offset, &place, 8)
-            rest += sizeof(Mention) + mention.token_bytes
-        walk.run.put(record, sizes.run)
-        return walk.beside.put(record + sizes.run, sizes.beside)
+        memcpy(&sizes, self.aside.get(ticket, sizeof(Parcel)), sizeof(Parcel))
+        cdef const char* parcel = self.aside.get(ticket, sizeof(Parcel) + sizes.run + sizes.beside + sizes.mentions)
+        cdef const char* mentions = parcel + sizeof(Parcel) + sizes.run + sizes.beside
+        cdef int64_t read = 0, start = walk.run.size
+        walk.run.put(parcel + sizeof(Parcel), sizes.run)
+        while read < sizes.mentions:
+            memcpy(&mention, mentions + read, sizeof(Mention))
+            place = labels.place_written(mention.number, mentions + read + sizeof(Mention), mention.token_bytes)
+            memcpy(walk.run.at(start + mention.offset), &place, 8)
+            read += sizeof(Mention) + mention.token_bytes
+        return walk.beside.put(mentions - sizes.beside, sizes.beside)
 
 
 cdef class Walk:
