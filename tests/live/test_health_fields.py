@@ -107,7 +107,7 @@ def test_a_trend_and_a_calendar_raise_nothing():
 @pytest.mark.parametrize("keyed", [False, True])
 def test_a_live_alarm_needs_no_label_and_survives_a_restart_at_any_point(keyed):
     events = steady(1500).to_dict("records")
-    events += [{**x, "skewed": 7.5, "normal": None} for x in events[:600]]
+    events += [{**x, "skewed": 7.5, "normal": None} for x in events[:800]]
     whole, cut = ((quantab.Fleet if keyed else quantab.Stream)(new_model(), capacity=9, monitor=True) for _ in "ab")
     for i, x in enumerate(events):
         for live in (whole, cut):
@@ -137,7 +137,7 @@ def test_the_readings_of_fields_are_those_of_the_data():
 def test_a_model_of_numbers_has_its_features_watched(make, name):
     stream, X = quantab.Stream(quantab.AntiBayes(), monitor=True), np.random.default_rng(0).normal(size=(2000, 2))
     assert feed(stream, map(make, X)) == []
-    assert feed(stream, map(make, X[:500] * [1, 100])) == [("shifted", name)]
+    assert feed(stream, map(make, X[:800] * [1, 100])) == [("shifted", name)]
     stream.set_monitor(True)
     assert feed(stream, map(make, X * [1, 100])) == []
 

@@ -81,14 +81,15 @@ cdef inline int anti_bayes_predict_scalar(
 
 
 cdef int anti_bayes_predict(const Spec* spec, const State* state, const double* x, double* odds) noexcept nogil:
-    cdef int k, best
+    cdef int k, other, best
     if spec.features == 1:  # the constant lets the compiler drop the loops over features
         best = anti_bayes_contest(state, x, 1)
     else:
         best = anti_bayes_contest(state, x, spec.features)
     cdef const Pair* rival
     if odds and best >= 0:
-        for k in range(state.classes):
+        for other in range(state.classes - 1):
+            k = other + (other >= best)
             rival = <const Pair*>class_block(state, k)
             margin = anti_bayes_margin(<const Pair*>class_block(state, best), rival, x, spec.features)
             # The contests need not be transitive; the winner must still come first.

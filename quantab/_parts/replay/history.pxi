@@ -38,7 +38,7 @@ cdef void* column_data(cnp.ndarray column, int kind, Py_ssize_t rows, name) exce
     return cnp.PyArray_DATA(column)
 
 
-cdef void history_record(
+cdef inline void history_record(
     const History* history, Py_ssize_t i, const State* state, int guess, const Tally* tally
 ) noexcept nogil:
     """A row without a guess gets NaN. Before any label, the rates are even."""

@@ -109,7 +109,7 @@ cdef class Replaying(SavedDriver):
     cdef int run(self, History* history, Rows rows, Transaction change) except -1 nogil:
         cdef Py_ssize_t i
         cdef bint can_sweep = self.in_order and history.X and not (
-            history.times or history.odds or self.keyed or self.self_train or self.spec.observe or self.spec.refuses
+            history.times or self.keyed or self.self_train or self.spec.observe or self.spec.refuses
         )
         for i in range(history.rows):
             if can_sweep and max(self.delay, history.unscored + COUNTING_LAG) <= i <= history.rows - self.delay:
@@ -145,7 +145,7 @@ cdef class Replaying(SavedDriver):
         self.steps += history.rows
         index_free(&self.buffer.index)
         buffer_init(&self.buffer, self.spec, False, False, first_due)
-        self.next_due = first_due
+        self.next_due, history.odds = first_due, NULL  # the last rows have had their answers
         for row in range(history.rows - self.delay, history.rows):
             self.enqueue(history, rows, row)
             event, guess = event_at(&self.buffer, self.buffer.end - 1), history.guesses[row]

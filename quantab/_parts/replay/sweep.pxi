@@ -45,7 +45,7 @@ ctypedef int (*Predict)(const Spec*, const State*, const double*, double*) noexc
 
 
 cdef inline void sweep_with(
-    const Spec* spec, State* state, Sweep* sweep, Py_ssize_t features, Learn learn, Predict predict
+    const Spec* spec, State* state, Sweep* sweep, Py_ssize_t features, Learn learn, Predict predict, double* odds
 ) noexcept nogil:
     """Go on to the row `stop`, or to a label that has not been prepared. The copies stay in registers."""
     cdef History history = sweep.history[0]
@@ -60,7 +60,10 @@ cdef inline void sweep_with(
             tally_add(&tally, k, class_label(state, k))
         elif k == NEW_CLASS:
             break
-        k = predict(spec, state, history.X + i * features, NULL)
+        k = predict(spec, state, history.X + i * features, odds)
+        if odds:
+            odds_to_probabilities(odds, state.classes, k)
+            history_record(&history, i, state, k, &tally)
         history.guesses[i] = sweep.number_of_class[k + 1]
         code = history.truths[i]
         if likely(code >= 0):
@@ -76,8 +79,10 @@ cdef void sweep_run(const Spec* spec, State* state, Sweep* sweep) noexcept nogil
     cdef State fixed = state[0]  # lets the compiler work out the blocks' places once
     fixed.stride = stride_for(sizeof(Pair))
     if spec.learn != anti_bayes_learn_scalar:
-        sweep_with(spec, state, sweep, spec.features, spec.learn, spec.predict)
+        sweep_with(spec, state, sweep, spec.features, spec.learn, spec.predict, sweep.history.odds)
+    elif sweep.history.odds:
+        sweep_with(spec, state, sweep, 1, anti_bayes_learn_scalar, spec.predict, sweep.history.odds)
     elif state.classes == 2:  # a class that has just been added is learned before the first guess
-        sweep_with(spec, &fixed, sweep, 1, anti_bayes_learn_scalar, anti_bayes_duel)
+        sweep_with(spec, &fixed, sweep, 1, anti_bayes_learn_scalar, anti_bayes_duel, NULL)
     else:
-        sweep_with(spec, state, sweep, 1, anti_bayes_learn_scalar, anti_bayes_predict)
+        sweep_with(spec, state, sweep, 1, anti_bayes_learn_scalar, anti_bayes_predict, NULL)

@@ -15,30 +15,28 @@ cdef struct Watched:
     FieldRecord* record
 
 
-cdef inline double patience_at(const FieldRecord* record, double now) noexcept nogil:
-    """A change is the new normal once it has lasted for half of the field's life."""
-    return lesser(greater((now - record.born) / 2, LEAST_PATIENCE), MOST_PATIENCE)
-
-
 cdef inline void count_absence(FieldRecord* record, double until) noexcept nogil:
     if until > record.counted:
-        habit_add(&record.presence, False, until - record.counted, until, patience_at(record, until))
+        habit_add(&record.presence, False, until - record.counted, until, record.born)
         record.counted = until
 
 
 cdef inline void watched_add(Watched* field, uint64_t value, double number, uint32_t* marks, double now) noexcept nogil:
     cdef FieldRecord* record = field.record
-    cdef double age = now - record.born, patience = patience_at(record, now)
+    cdef double born = record.born
     count_absence(record, now - 1)
-    habit_add(&record.presence, True, 1, now, patience)
+    habit_add(&record.presence, True, 1, now, born)
     record.counted = record.last_there = now
     repeats_add(&record.repeats, value, now)
     if not field.levels:
-        familiar = meet_value(marks, field.name, value, now, is_wary(&record.familiarity.lapsed, now, patience))
-        if age >= <int>NEW_FOR << <int>EPOCH_BITS:  # until then every value is new
-            habit_add(&record.familiarity, familiar, 1, now, patience)
+        familiar = meet_value(marks, field.name, value, now, is_wary(&record.familiarity.lapsed, now, born))
+        # At first every value is new. A field that moves in steps, such as a month, counts once a step.
+        if now - born >= <int>NEW_FOR << <int>EPOCH_BITS and (
+            familiar or record.repeats.run == 1 or not is_stepwise(&record.repeats)
+        ):
+            habit_add(&record.familiarity, familiar, 1, now, born)
     elif not isnan(number):
-        levels_add(field.levels, number, is_stepwise(&record.repeats), now, patience)
+        levels_add(field.levels, number, is_stepwise(&record.repeats), now, born)
 
 
 cdef object watched_alarm(const Watched* field):

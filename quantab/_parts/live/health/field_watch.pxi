@@ -26,7 +26,7 @@ cdef class FieldWatch:
 
     cdef void watch(self, const double* x, Py_ssize_t size) noexcept nogil:
         """With no memory for a new field, it goes unwatched."""
-        cdef const Field* field = (<const Fields*>x).field
+        cdef const Field* field = (<Fields*>x).field
         cdef Py_ssize_t j, place = 0
         self.events += 1
         if self.by_name:
@@ -94,7 +94,7 @@ cdef class FieldWatch:
         memmove(&self.fields[place], &self.fields[0] + place + 1, (self.count - place) * sizeof(Watched))
 
     cdef int name_fields(self, const double* x, reading) except -1:
-        cdef const Field* field = (<const Fields*>x).field
+        cdef const Field* field = (<Fields*>x).field
         cdef list names = names_read(reading)
         for j in range((<const Fields*>x).count):
             if field[j].place >= len(names):  # another thread may have changed the event since it was read

@@ -55,18 +55,18 @@ cdef void levels_set_bounds(Levels* levels, bint stepwise) noexcept nogil:
             least, above = sample[above], above + 1
         else:
             least, below = -sample[below], below - 1
-    cdef double margin = 40 * greater(fabs(low), fabs(high)) if stepwise else 0.25 * high - 0.25 * low
+    cdef double margin = 20 * greater(fabs(low), fabs(high)) if stepwise else 0.25 * high - 0.25 * low
     levels.low, levels.high = bounded(low - margin), bounded(high + margin)
-    levels.tiny = least / (40 if stepwise else 2)
+    levels.tiny = least / (20 if stepwise else 2)
 
 
-cdef inline void levels_add(Levels* levels, double x, bint stepwise, double now, double patience) noexcept nogil:
+cdef inline void levels_add(Levels* levels, double x, bint stepwise, double now, double born) noexcept nogil:
     levels.recent[<uint64_t>levels.values % <int>RECENT_VALUES] = x
     levels.values += 1
     cdef bint strange = (x < levels.low) | (x > levels.high) | (fabs(x) < levels.tiny)
     if x != 0 and levels.offered >= <int>LEAST_SAMPLED:
-        suspicion_add(&levels.shifted, 1.7 if strange else -0.85, now)  # so it grows if over a third are strange
-    if is_wary(&levels.shifted, now, patience):
+        suspicion_add(&levels.shifted, 1.5 if strange else -1.5, now)
+    if is_wary(&levels.shifted, now, born):
         return
     fading_add(&levels.zeros, x == 0, LONG_RUN)
     if x == 0:

@@ -28,16 +28,16 @@ cdef inline void runs_add(Runs* runs, double length) noexcept nogil:
 cdef inline bint is_too_long(const Repeats* repeats) noexcept nogil:
     cdef bint apart = repeats.value != repeats.usual and repeats.unusual.length.count >= <int>LEAST_RUNS // 2
     cdef const Runs* runs = &repeats.unusual if apart else &repeats.every
-    return repeats.every.length.count >= <int>LEAST_RUNS and repeats.run > greater(
-        50 * runs.length.mean if runs.length.mean > 1.01 else 20, 3 * runs.longest
-    )
+    if repeats.every.length.count < <int>LEAST_RUNS or (not apart and is_stepwise(repeats)):
+        return False
+    return repeats.run > greater(50 * runs.length.mean, 3 * runs.longest)
 
 
 cdef inline void repeats_add(Repeats* repeats, uint64_t hash, double now) noexcept nogil:
     cdef double value = <int64_t>(hash >> 12)
     cdef bint same = value == repeats.value
     fading_add(&repeats.recent, same, SHORT_RUN)
-    if not repeats.frozen:
+    if not same or repeats.run < repeats.every.longest or repeats.every.length.count < <int>LEAST_RUNS:
         fading_add(&repeats.long_run, same, LONG_RUN)
     if same:
         repeats.run += 1
@@ -45,15 +45,13 @@ cdef inline void repeats_add(Repeats* repeats, uint64_t hash, double now) noexce
             repeats.frozen = now - repeats.since < <int>MOST_PATIENCE and is_too_long(repeats)
         return
     if repeats.run and not repeats.frozen:
-        if repeats.run > repeats.every.longest and repeats.every.length.count < <int>LEAST_RUNS:
+        if repeats.run > repeats.every.longest:
             repeats.usual = repeats.value
         if repeats.value != repeats.usual:
             runs_add(&repeats.unusual, repeats.run)
-        if repeats.run > repeats.every.longest:
-            repeats.usual = repeats.value
         runs_add(&repeats.every, repeats.run)
     repeats.value, repeats.run, repeats.since, repeats.frozen = value, 1, now, False
 
 
 cdef inline bint is_stepwise(const Repeats* repeats) noexcept nogil:
-    return repeats.long_run.mean > 0.9
+    return repeats.long_run.mean > 0.97

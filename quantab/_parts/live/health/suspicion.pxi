@@ -7,10 +7,11 @@ cdef enum:
     WARY = 10
     CONVINCED = 20
     MOST_EVIDENCE = 30  # so that an alarm ends soon after its cause
-    LASTING = 400  # events; real streams come in bursts, and a shorter one raises nothing
-    # A change that lasts for so many events is the new normal.
-    LEAST_PATIENCE = 20_000
+    LASTING = 600  # events; real streams come in bursts, and a shorter one raises nothing
+    # A change is the new normal once it has lasted as long as all that came before it, but within these bounds.
+    LEAST_PATIENCE = 5000
     MOST_PATIENCE = 1_000_000
+    LEAST_PAST = 1000  # a shorter one says little about what is normal
 
 
 cdef struct Fading:  # a plain mean until the count reaches its horizon, and a fading one from then on
@@ -41,9 +42,12 @@ cdef inline void suspicion_add(Suspicion* suspicion, double evidence, double now
         suspicion.evidence = suspicion.raised = 0
 
 
-cdef inline bint is_wary(const Suspicion* suspicion, double now, double patience) noexcept nogil:
+cdef inline bint is_wary(const Suspicion* suspicion, double now, double born) noexcept nogil:
     """Whether the long run should look away, so that a fault does not become part of it."""
-    return unlikely(suspicion.evidence >= <int>WARY) and now - suspicion.since < patience
+    cdef double past = suspicion.since - born
+    if likely(suspicion.evidence < <int>WARY) or past < <int>LEAST_PAST:
+        return False
+    return now - suspicion.since < lesser(greater(past, LEAST_PATIENCE), MOST_PATIENCE)
 
 
 cdef struct Habit:  # something that usually happens: a field is there, or its value is a familiar one
@@ -51,13 +55,14 @@ cdef struct Habit:  # something that usually happens: a field is there, or its v
     Suspicion lapsed
 
 
-cdef inline void habit_add(Habit* habit, bint happened, double times, double now, double patience) noexcept nogil:
-    """The evidence is close to the log likelihood ratio for a quarter of the usual share, but bounded."""
+cdef inline void habit_add(Habit* habit, bint happened, double times, double now, double born) noexcept nogil:
+    """What nearly always happens has lapsed if it fails half the time; what is rare, only if it stops altogether."""
     cdef double usual = habit.long_run.mean
+    cdef double evidence = -1.5 - 10 * (1 - usual) if happened else 1.5 * usual / (2 - usual)
     if usual * habit.long_run.count >= 50 or habit.lapsed.evidence != 0:
-        suspicion_add(&habit.lapsed, -1.4 * times if happened else times * 1.5 * usual / (2 - usual), now)
+        suspicion_add(&habit.lapsed, times * evidence, now)
     fading_add(&habit.recent, happened, SHORT_RUN, times)
-    if not is_wary(&habit.lapsed, now, patience):
+    if not is_wary(&habit.lapsed, now, born):
         fading_add(&habit.long_run, happened, LONG_RUN, times)
 
 
