@@ -28,8 +28,8 @@ def bank_calls() -> Calls:
     return rows_of(stream), stream.y.tolist()
 
 
-def by_stream(rows: list[Row], labels: list[int]) -> None:
-    stream = quantab.Stream(quantab.EventClassifier())
+def by_stream(rows: list[Row], labels: list[int], monitor: bool = False) -> None:
+    stream = quantab.Stream(quantab.EventClassifier(), monitor=monitor)
     for i, x in enumerate(rows):
         stream.predict(i, x)
         if i >= LATE:
@@ -54,6 +54,15 @@ def test_bank_calls(benchmark: Any, bank_calls: Calls, loop: Callable[..., None]
 
 def test_beside_vowpal_wabbit(ratio: Callable[..., None], bank_calls: Calls) -> None:
     ratio("Vowpal Wabbit / EventClassifier", lambda: by_wabbit(*bank_calls), lambda: by_stream(*bank_calls))
+
+
+def test_the_cost_of_a_monitor(ratio: Callable[..., None], bank_calls: Calls) -> None:
+    ratio(
+        "EventClassifier with a monitor / without",
+        lambda: by_stream(*bank_calls, True),
+        lambda: by_stream(*bank_calls),
+        21,
+    )
 
 
 @pytest.mark.parametrize("options", [{}, {"default_label": 0, "ttl": 20_000}], ids=["labels", "silence"])

@@ -53,6 +53,12 @@ def step(obj, X, y, i):
         yield obj.classify(*key, id(i), X[i], i)
         yield obj.label(id(i - DELAY), y[i - DELAY]).value
         yield obj.stats.pending, obj.stats.correct, obj.stats.dropped, round(obj.stats.recent_accuracy or 0, 6)
+        if hasattr(obj, "health") and i % 10 == 0:
+            health = obj.health
+            yield round(health.log_loss or 0, 6), round(health.expected_accuracy or 0, 6), health.label_delay
+            yield [
+                (name, field.recent, field.long_run, round(field.repeated, 6)) for name, field in health.fields.items()
+            ]
     elif hasattr(obj, "classify"):
         yield obj.classify(X[i]), [round(p, 6) for p in obj.probabilities(X[i]).values()]
         obj.update(X[i], y[i])
@@ -77,6 +83,7 @@ def subjects():
     yield "quantile-pair-ranged", quantab.QuantilePair(), np.round(np.exp(X), 2).tolist(), y
     yield "anti-bayes-ranged", quantab.AntiBayes(), X, y
     yield "stream", quantab.Stream(quantab.AntiBayes(), capacity=30, ttl=25), X, y
+    yield "stream-monitor", quantab.Stream(quantab.NearestMean(), capacity=30, monitor=True), X, y
     words = np.random.default_rng(0).choice(["flood", "rain", "blå", "sun", "lunch", "day"], (len(y), 3))
     topics = ["crisis" if "flood" in row else "other" for row in words]
     texts = [" ".join(row) for row in words]
@@ -89,6 +96,7 @@ def subjects():
     events = [{"x": x, "word": row[0], "code": i % 7} for i, (x, row) in enumerate(zip(X, words.tolist(), strict=True))]
     yield "stream-silence", quantab.Stream(quantab.AntiBayes(), **silence), X, y
     yield "fleet-silence-events", quantab.Fleet(quantab.EventClassifier(categories=["code"]), **silence), events, y
+    yield "fleet-monitor-events", quantab.Fleet(quantab.EventClassifier(), capacity=25, monitor=True), events, y
     live = quantab.Stream(quantab.NearestMean(), ttl=14, default_label="a")
     yield "live-replay", LiveReplay(live, timing="label_times"), X, y
     replays = {

@@ -61,3 +61,15 @@ def test_a_long_history_in_chunks_scores_nearly_as_it_does_whole():
     assert replay.report().log_loss == pytest.approx(whole.log_loss)
     assert replay.report().auc == pytest.approx(whole.auc, abs=3e-4)
     assert replay.report().average_precision == pytest.approx(whole.average_precision, abs=3e-4)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("make", [AntiBayes, NaiveBayes])
+def test_a_delay_in_rows_gives_the_probabilities_of_the_same_delay_in_time(make, classes):
+    rng = np.random.default_rng(0)
+    y = np.concatenate([rng.integers(2, size=200), rng.integers(classes, size=200)])
+    x, known = rng.normal(y), np.where(rng.random(400) < 0.1, np.nan, y)
+    by_rows = evaluate(make(), x, known, delay=20, probabilities=True)
+    by_time = evaluate(make(), x, known, delay=20, times=np.arange(400), probabilities=True)
+    np.testing.assert_array_equal(by_rows.probabilities, by_time.probabilities)
+    assert by_rows.baseline_log_loss == by_time.baseline_log_loss
