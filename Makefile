@@ -8,11 +8,13 @@ PIP = $(BIN)/python -m pip install --quiet
 INSTALL = PYTHONWARNINGS=ignore $(PIP) --no-build-isolation --editable
 CORE = setup.py quantab/_core.pyx $(shell find quantab/_parts -name '*.pxi' -o -name '*.[ch]')
 SPARK_VENV ?= .venv-spark
-EXTRAS = cli,river,sklearn
+EXTRAS = cli,river,serve,sklearn
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 OLDEST_NUMPY = $(shell sed -n 's/^dependencies = .*numpy>=\([0-9.]*\).*/numpy==\1/p' pyproject.toml)
 
 .PHONY: demo test test-sanitized lint bench bench-accuracy reproduce clean
 .PHONY: wheel test-wheel test-versions test-oldest-numpy
+.PHONY: test-service bench-service
 .PHONY: test-spark bench-spark spark-ready
 
 demo: $(VENV)/extra-cli
@@ -37,6 +39,16 @@ bench-accuracy: $(VENV)/for-tests $(VENV)/group-bench
 	PYTHONPATH=tests $(BIN)/python benchmarks/event_accuracy.py $(PEERS)
 	PYTHONPATH=tests $(BIN)/python benchmarks/accuracy.py
 
+# Real servers under kills, on a full disk and in a browser. On Debian, the programs that are missing are installed.
+test-service: $(VENV)/for-tests
+	command -v chromium > /dev/null || $(AS_ROOT) tools/install-debian chromium
+	command -v promtool > /dev/null || $(AS_ROOT) tools/install-debian prometheus
+	$(BIN)/python -m pytest -q tests/service_slow/test_*.py
+
+bench-service: $(VENV)/for-tests
+	command -v wrk > /dev/null || $(AS_ROOT) tools/install-debian wrk
+	$(BIN)/python benchmarks/service_throughput.py
+
 # Spark has an environment of its own, since it needs an older pandas. On Debian, Java is installed if it is missing.
 test-spark: spark-ready
 	PYTHONPATH=tests/spark $(SPARK_VENV)/bin/python -m pytest -q tests/spark/test_*.py
@@ -45,7 +57,7 @@ bench-spark: spark-ready
 	$(SPARK_VENV)/bin/python benchmarks/spark_throughput.py
 
 spark-ready:
-	command -v java > /dev/null || $(if $(filter 0,$(shell id -u)),,sudo) sh -c \
+	command -v java > /dev/null || $(AS_ROOT) sh -c \
 		'apt-get update -qq && apt-get install -qq --no-install-recommends default-jre-headless'
 	$(MAKE) VENV=$(SPARK_VENV) $(SPARK_VENV)/group-test-spark $(SPARK_VENV)/extra-spark
 

@@ -121,6 +121,7 @@ include "_parts/live/saved_live.pxi"
 include "_parts/live/stream.pxi"
 include "_parts/live/fleet.pxi"
 include "_parts/live/timeline.pxi"
+include "_parts/live/checking.pxi"
 
 include "_parts/replay/baselines.pxi"
 include "_parts/replay/history.pxi"

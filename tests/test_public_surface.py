@@ -66,8 +66,10 @@ def library():
 def integrations():
     """Read from the source, since no one environment has all their libraries."""
     folder = Path(quantab.__file__).with_name("integrations")
-    for path in sorted([*folder.glob("[a-z]*.py"), *folder.glob("*/__init__.py")]):
-        module = path.relative_to(folder).parts[0].removesuffix(".py")
+    for path in sorted(
+        [*folder.glob("[a-z]*.py"), *folder.glob("*/__init__.py"), folder.parent / "service/__init__.py"]
+    ):
+        module = path.parent.name if path.stem == "__init__" else path.stem
         for node in ast.parse(path.read_text("utf-8")).body:
             if isinstance(node, ast.ClassDef | ast.FunctionDef) and not node.name.startswith("_"):
                 for function in [node] if isinstance(node, ast.FunctionDef) else node.body:

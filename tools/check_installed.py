@@ -1,5 +1,9 @@
-"""Uses an installed quantab, from a folder without its source. With --bare, NumPy must be all that came with it."""
+"""Uses an installed quantab, from a folder without its source.
 
+With --bare, NumPy must be all that came with it. With --serve, it runs a server too.
+"""
+
+import http.client
 import importlib
 import importlib.metadata
 import subprocess
@@ -9,6 +13,8 @@ import tempfile
 from pathlib import Path
 
 import quantab
+
+COMMAND = Path(sysconfig.get_path("scripts"), "quantab")
 
 
 def check_files() -> None:
@@ -36,11 +42,28 @@ def check_use() -> None:
 def check_bare() -> None:
     installed = {each.name.lower() for each in importlib.metadata.distributions()}
     assert installed == {"numpy", "quantab"}, installed
-    for extra in ("river", "sklearn"):
+    for extra in ("prometheus", "river", "sklearn"):
         assert f"quantab[{extra}]" in import_error_of(f"quantab.integrations.{extra}")
-    demo = subprocess.run([Path(sysconfig.get_path("scripts"), "quantab"), "demo"], capture_output=True, text=True)
-    assert demo.returncode == 2, demo
-    assert "quantab[cli]" in demo.stderr, demo
+    assert "quantab[serve]" in import_error_of("quantab.service")
+    for extra, arguments in (("cli", ["demo"]), ("serve", ["serve", "state.qtab"])):
+        result = subprocess.run([COMMAND, *arguments], capture_output=True, text=True)
+        assert result.returncode == 2, result
+        assert f"quantab[{extra}]" in result.stderr, result
+
+
+def check_serve() -> None:
+    with subprocess.Popen(
+        [COMMAND, "serve", "served.qtab", "--port", "0"], stdout=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            connection = http.client.HTTPConnection(server.stdout.readline().split("//")[1].strip())
+            for route, body in (("/events", '{"id": 1, "x": {"a": 2}}'), ("/metrics", None), ("/", None)):
+                connection.request("POST" if body else "GET", route, body)
+                response = connection.getresponse()
+                assert (response.status, bool(response.read())) == (200, True), route
+        finally:
+            server.terminate()
+    assert (server.returncode, quantab.load("served.qtab").stats.events) == (0, 1)
 
 
 def import_error_of(module: str) -> str:
@@ -56,4 +79,6 @@ if __name__ == "__main__":
     check_use()
     if "--bare" in sys.argv:
         check_bare()
+    if "--serve" in sys.argv:
+        check_serve()
     print(f"quantab {quantab.__version__} works from {Path(quantab.__file__).parent}")

@@ -15,6 +15,7 @@ PYTHON_LAYERS = [
     {"evaluation", "report"},
     {"__init__"},
     {"integrations"},
+    {"service"},
     {"cli", "__main__"},
 ]
 NOT_CODE = re.compile(r'""".*?"""|#[^\n]*|"[^"\n]*"', re.DOTALL)

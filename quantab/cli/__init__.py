@@ -11,7 +11,10 @@ from quantab.cli import arguments
 from quantab.cli.messages import UsageError, tell
 from quantab.snapshot import SnapshotError
 
-EXTRA = {"arff", "dateutil", "matplotlib", "pyarrow", "rich"}
+EXTRAS = {
+    **dict.fromkeys(("arff", "dateutil", "matplotlib", "pyarrow", "rich"), "cli"),
+    **dict.fromkeys(("httptools", "msgspec", "prometheus_client", "uvicorn"), "serve"),
+}
 MISTAKE, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
 
@@ -30,11 +33,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(str(error))
     except ModuleNotFoundError as error:
         library = (error.name or "").partition(".")[0]
-        if library not in EXTRA:
+        if library not in EXTRAS:
             raise
         return _fail(
-            f"this command needs {library}, which comes with the cli extra; "
-            'install it from your copy of the source: pip install "path/to/quantab[cli]"'
+            f"this command needs {library}, which comes with the {EXTRAS[library]} extra; "
+            f'install it from your copy of the source: pip install "path/to/quantab[{EXTRAS[library]}]"'
         )
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again as it exits

@@ -14,6 +14,11 @@ EXAMPLES = """examples:
   quantab run payments.csv --time time --id id --labels frauds.csv --label-time reported --default-label ok --ttl 7d
   quantab run readings.csv --model anti-bayes:rate=0.1,p=0.25 --model nearest-mean
 """
+SERVE_EXAMPLES = """examples:
+  quantab serve state.qtab --classes ok,fraud --default-label ok --ttl 7d --capacity 5000000
+  curl localhost:8000/events -d '{"id": "pay-17", "x": {"amount": 41.5, "country": "NO"}}'
+  curl localhost:8000/labels -d '{"id": "pay-17", "label": "fraud"}'
+"""
 
 
 class Parser(argparse.ArgumentParser):
@@ -27,7 +32,7 @@ def build_parser() -> Parser:
     # No abbreviations: each would be a spelling to keep, and a new flag could take it away.
     parser = Parser("quantab", description=quantab.__doc__, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"quantab {quantab.__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="{demo,run,inspect}", required=True)
+    commands = parser.add_subparsers(title="commands", metavar="{demo,run,serve,inspect}", required=True)
 
     def add(name: str, module: str, summary: str, epilog: str | None = None) -> argparse.ArgumentParser:
         command = commands.add_parser(
@@ -45,6 +50,7 @@ def build_parser() -> Parser:
     demo = add("demo", "demo", "see what drift, late labels, spikes and rare frauds do to each model")
     demo.add_argument("--plot", metavar="OUT.png", help="draw the stream and the models' accuracy")
     _add_run_flags(add("run", "run", "replay a file with late labels, and score models on it", EXAMPLES))
+    _add_serve_flags(add("serve", "serve", "answer events and take labels from your workers", SERVE_EXAMPLES))
     inspect = add("inspect", "inspection", "say what a snapshot holds")
     inspect.add_argument("state", metavar="STATE", help="a file from --save or quantab.save")
     return parser
@@ -93,3 +99,23 @@ def _add_run_flags(run: argparse.ArgumentParser) -> None:
     add("--time-format", metavar="FORM", choices=TIME_FORMATS, help=", ".join(TIME_FORMATS))
     add("--missing", metavar="WORD", action="append", help="count this value as an empty feature or label; repeatable")
     add("--sort", action="store_true", help="replay in order of --time; holds the file's used columns in memory")
+
+
+def _add_serve_flags(serve: argparse.ArgumentParser) -> None:
+    serve.usage = "quantab serve STATE [options]"
+    serve.add_argument("state", metavar="STATE", help="a new file, or one from quantab run --save or quantab.save")
+
+    add = serve.add_argument_group("what to serve; a state that exists must agree with these").add_argument
+    add("--model", metavar="NAME", help=f"{', '.join(MODELS)}; with parameters as NAME:A=1,B=2 (default: events)")
+    add("--categories", metavar="A,B", help="fields whose values are names, even if sent as numbers")
+    add("--classes", metavar="A,B", help="the labels allowed (default: any)")
+    add("--default-label", metavar="A", help="the class of an event that has no label by --ttl")
+    add("--keyed", action="store_true", help="keep a separate model for each event's key")
+    add("--max-keys", metavar="N", type=int, help="past so many keys, forget the one least recently used")
+
+    add = serve.add_argument_group("these may change at any start").add_argument
+    add("--ttl", metavar="TIME", help="how long an event waits for its label, such as 7d")
+    add("--capacity", metavar="N", type=int, help="how many events are remembered (a new state: 100000)")
+    add("--save-every", metavar="TIME", default="60s", help="the time between snapshots (default: 60s)")
+    add("--host", default="127.0.0.1", help="any but loopback needs a token in QUANTAB_TOKEN (default: 127.0.0.1)")
+    add("--port", type=int, default=8000, help="0 takes any that is free (default: 8000)")

@@ -47,8 +47,8 @@ class Lateness:
         return f"{self.delay / size:g} {unit}"
 
 
-def parse_ttl(text: str) -> float:
+def parse_duration(text: str, flag: str) -> float:
     with contextlib.suppress(UsageError):
         if (span := Lateness.parse(text)).timing == "times" and span.delay:
             return span.delay
-    raise UsageError(f"--ttl {quoted(text)} is not a duration above 0, such as 30s, 90min or 7d")
+    raise UsageError(f"{flag} {quoted(text)} is not a duration above 0, such as 30s, 90min or 7d")

@@ -56,6 +56,21 @@ def build(specs: Sequence[str], columns: Wanted) -> dict[str, Any]:
     return models
 
 
+def make(spec: str) -> Any:
+    try:
+        return _parse(spec)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise UsageError(f"--model {quoted(spec)}: {error}") from None
+
+
+def describes(spec: str, model: Any) -> bool:
+    """Whether a model is of this kind, and has the parameters that are named."""
+    made = make(spec)
+    wanted, found = made._parameters(), model._parameters()
+    named = {setting.partition("=")[0].strip().replace("-", "_") for setting in spec.partition(":")[2].split(",")}
+    return type(made) is type(model) and all(repr(wanted[name]) == repr(found[name]) for name in named & set(wanted))
+
+
 def _kind(name: str) -> Any:
     return MODELS.get(name.strip().lower().replace("_", "-"))
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import quantab
 from quantab.cli.arguments import TIME_FORMATS
-from quantab.cli.lateness import Lateness, parse_ttl
+from quantab.cli.lateness import Lateness, parse_duration
 from quantab.cli.messages import UsageError, counted, listed, quoted
 from quantab.cli.models import take_categories
 from quantab.cli.reading.names import LISTS, PARTS, Wanted, gist
@@ -124,10 +124,10 @@ class RunSetup:
 
 
 def make_setup(options: argparse.Namespace) -> RunSetup:
-    lists: dict[str, Any] = {part: _names(getattr(options, part), f"--{part}") for part in LISTS}
+    lists: dict[str, Any] = {part: split_names(getattr(options, part), f"--{part}") for part in LISTS}
     wanted = Wanted(**lists, **{part: getattr(options, part) for part in PARTS})
     lateness = None if options.delay is None else Lateness.parse(options.delay)
-    ttl = None if options.ttl is None else parse_ttl(options.ttl)
+    ttl = None if options.ttl is None else parse_duration(options.ttl, "--ttl")
     default = None if options.default_label is None else unicodedata.normalize("NFC", options.default_label.strip())
     if options.resume:
         setup = _resumed(options, wanted, lateness, ttl, default)
@@ -149,13 +149,13 @@ def make_setup(options: argparse.Namespace) -> RunSetup:
     return setup
 
 
-def _names(listing: str | None, flag: str) -> list[str] | None:
+def split_names(listing: str | None, flag: str, noun: str = "column") -> list[str] | None:
     if listing is None:
         return None
     cells = chain.from_iterable(csv.reader(listing.splitlines(), skipinitialspace=True))
     if names := [name.strip() for name in cells if name.strip()]:
         return names
-    raise UsageError(f"{flag} names no column")
+    raise UsageError(f"{flag} names no {noun}")
 
 
 def _checked_lateness(wanted: Wanted, lateness: Lateness | None) -> Lateness:

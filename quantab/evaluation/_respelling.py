@@ -37,7 +37,7 @@ def respelled(exported: Exported, classes: Iterable[Any] | None, keys: Reader | 
     learned = [label for state in states for label in _core.unpack(state["labels"])]
     spellings = list(dict.fromkeys([*learned, *defaults, *names["label"]]))
     if classes is None:
-        labels = _as_a_frame_reads(spellings)
+        labels = as_a_frame_reads(spellings)
     else:
         if isinstance(classes, str | bytes):
             raise TypeError(f"classes must be a list of labels, got {_core.brief(classes)}")
@@ -68,7 +68,7 @@ def _plain_value(text: str) -> int | bool | None:
     return int(whole[1]) if whole else _TRUTHS.get(text.lower())
 
 
-def _as_a_frame_reads(texts: list[Any]) -> dict[Any, Any]:
+def as_a_frame_reads(texts: list[Any]) -> dict[Any, Any]:
     """All whole numbers, all True and False, or else all text. The key "" of rows without one stays as it is."""
     values = {text: _plain_value(text) if isinstance(text, str) else None for text in texts if text != ""}
     if set(map(type, values.values())) in ({int}, {bool}) and len(set(values.values())) == len(values):
@@ -78,7 +78,7 @@ def _as_a_frame_reads(texts: list[Any]) -> dict[Any, Any]:
 
 def _converted(texts: list[str], read: Reader | None, name: str) -> dict[str, Any]:
     if read is None:
-        return _as_a_frame_reads(texts)
+        return as_a_frame_reads(texts)
     if not callable(read):
         raise TypeError(f"{name} must be a function of the file's text, such as str or int, got {_core.brief(read)}")
     values = {text: text and _core.plain(read(text), name) for text in texts}
