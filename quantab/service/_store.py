@@ -55,7 +55,7 @@ class Store:
                 raise
 
     def _recover(self, adopt: Callable[[Any], Any]) -> None:
-        held = quantab.load(self.path) if self.path.exists() else None
+        held: Any = quantab.load(self.path) if self.path.exists() else None
         mark = None if held is None else self._journal.mark_of(_digest(self.path))
         if mark is not None:
             self._saved = mark.number
