@@ -2,9 +2,12 @@
 
 import http.client
 import json
+import multiprocessing
 import os
 import subprocess
 import sys
+
+import quantab.cli
 
 
 class Client:
@@ -59,3 +62,32 @@ class Server:
             self.process.kill()
         for client in self._clients:
             client.connection.close()
+
+
+class ForkedServer:
+    """The same command in a fork of a process that has done the imports, which are most of a start."""
+
+    def __init__(self, state, *flags):
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload(["quantab.cli.serve", "uvicorn.protocols.http.httptools_impl", "uvloop"])
+        ours, theirs = context.Pipe(duplex=False)
+        self.process = context.Process(target=_run, args=(command(state, *flags)[3:], theirs), daemon=True)
+        self.process.start()
+        theirs.close()
+        with ours, open(ours.fileno(), closefd=False) as output:
+            self.port = int(output.readline().rpartition(":")[2])
+        self._clients = []
+        self.call = self.connect().call
+
+    connect, __enter__ = Server.connect, Server.__enter__
+
+    def __exit__(self, *exception):
+        self.process.kill()
+        self.process.join()
+        for client in self._clients:
+            client.connection.close()
+
+
+def _run(arguments, output):
+    os.dup2(output.fileno(), sys.stdout.fileno())
+    quantab.cli.main(arguments)

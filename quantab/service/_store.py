@@ -148,6 +148,9 @@ class Store:
     def close(self) -> None:
         try:
             self.save()
+        except OSError as error:
+            raise OSError(f"could not save {self.path}, but its journal has all that came: {error}") from error
+        else:
             with self._lock, _as_os_error(self._journal.path):
                 self._journal.shrink()
         finally:

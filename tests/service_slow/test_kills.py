@@ -1,12 +1,12 @@
 """SIGKILL under load. Snapshots follow each other closely, so that many kills land inside one."""
 
-import copy
 import http.client
 import random
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
-from running_server import Server
+from running_server import ForkedServer
 from served_traffic import answer_of, recovered, traffic
 
 import quantab
@@ -39,7 +39,7 @@ def kill_under_load(server, senders, draw):
             for requests in senders
         ]
         under_way.wait()
-        threading.Event().wait(draw.uniform(0, 0.02))
+        time.sleep(draw.uniform(0, 0.02))
         server.process.kill()
         return [load.result() for load in loads]
 
@@ -51,7 +51,7 @@ def test_after_each_of_100_kills_the_state_is_that_of_a_run_that_was_never_kille
     )
     requests, draw = traffic(), random.Random(0)
     for _ in range(100):
-        ((acknowledged, in_doubt),) = kill_under_load(Server(tmp_path / "state.qtab", *flags), [requests], draw)
+        ((acknowledged, in_doubt),) = kill_under_load(ForkedServer(tmp_path / "state.qtab", *flags), [requests], draw)
         for request, answer in acknowledged:
             assert answer == answer_of(never_killed, *request)
         found = quantab.dumps(recovered(tmp_path))
@@ -65,23 +65,30 @@ def test_kills_among_many_senders_lose_nothing_of_any_key(tmp_path):
     """Senders meet in any order, so each has a key of its own, to compare with a run of that sender alone."""
     senders = {key: traffic(key, key, timed=False) for key in "abcdefgh"}
     alone = {key: quantab.Fleet(quantab.EventClassifier(), classes=["ok", "fraud"]) for key in senders}
-    draw = random.Random(0)
+    flags = ["--keyed", "--classes", "ok,fraud", *SAVING_OFTEN]
+    draw, retries, statuses = random.Random(0), {}, set()
 
     def summary(fleet, key):
         return quantab.dumps(fleet[key]) if key in fleet else None
 
-    for _ in range(15):
-        server = Server(tmp_path / "state.qtab", "--keyed", "--classes", "ok,fraud", *SAVING_OFTEN)
-        loads = kill_under_load(server, list(senders.values()), draw)
+    def restart():
+        """A retry is safe, whether or not the request was taken."""
+        server = ForkedServer(tmp_path / "state.qtab", *flags)
+        statuses.update(server.call(*request)[0] for request in retries.values())
+        return server
+
+    for _ in range(25):
+        loads = kill_under_load(restart(), list(senders.values()), draw)
         found = recovered(tmp_path)
         for key, (acknowledged, in_doubt) in zip(senders, loads, strict=True):
+            retries[key] = in_doubt
             for request, answer in acknowledged:
                 assert answer == answer_of(alone[key], *request)
-            without = copy.copy(alone[key])
+            without = summary(alone[key], key)
             answer_of(alone[key], *in_doubt)
-            assert summary(found, key) in (summary(without, key), summary(alone[key], key))
-        with Server(tmp_path / "state.qtab") as server:  # a retry is safe, whether or not the request was taken
-            assert all(server.call(*in_doubt)[0] == 200 for _, in_doubt in loads)
+            assert summary(found, key) in (without, summary(alone[key], key))
+    with restart():
+        assert statuses == {200}
     found = recovered(tmp_path)
     assert all(summary(found, key) == summary(alone[key], key) for key in senders)
     for count in ("events", "correct", "wrong"):
