@@ -162,6 +162,26 @@ def test_a_clock_that_starts_or_goes_back_restamps_nothing_in_the_file(tmp_path)
     assert fooled.stats.wild_times
 
 
+REWRITES = {
+    "a leap is confirmed": lambda stream: stream.classify("agrees", 1.0, 1e6),
+    "the ttl goes": lambda stream: stream.resize(ttl=None),
+    "the model drops a class": lambda stream: stream.model.drop_class("a"),
+}
+
+
+@pytest.mark.parametrize("rewrite", REWRITES)
+def test_a_call_that_rewrites_old_events_changes_nothing_in_the_file(rewrite, tmp_path):
+    stream = Stream(AntiBayes(), ttl=10)
+    for i in range(6):
+        stream.classify(i, 1.0, i)
+        stream.label(i, "ab"[i % 2])
+    stream.classify("doubted", 1.0, 1e6)
+    expected, saving = dumps(stream), _saving.begin(stream, tmp_path / "state")
+    REWRITES[rewrite](stream)
+    saving.finish()
+    assert (tmp_path / "state").read_bytes() == expected
+
+
 def busy_fleet(keys):
     fleet = Fleet(AntiBayes(), capacity=keys, max_keys=keys)
     touch(fleet, range(keys), keys)
