@@ -1,6 +1,5 @@
 """Bodies in and out, by ASGI."""
 
-import dataclasses
 import json
 from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any, NamedTuple
@@ -27,18 +26,8 @@ class Response(NamedTuple):
 def as_json(value: Any) -> bytes:
     try:
         return _encode(value)
-    except (TypeError, UnicodeError):  # msgspec takes no bool as a key, and a class may be one
-        return _encode(_plain(value))
-
-
-def _plain(value: Any) -> Any:
-    if dataclasses.is_dataclass(value):
-        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    if isinstance(value, dict):
-        return {json.dumps(key) if isinstance(key, bool) else _plain(str(key)): _plain(value[key]) for key in value}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return value.encode("utf-8", "backslashreplace").decode() if isinstance(value, str) else value
+    except (TypeError, UnicodeError):  # msgspec takes no bool as a key and no lone surrogate, and a class may be either
+        return json.dumps(value, separators=(",", ":")).encode()
 
 
 def refused(refusal: Refusal) -> Response:

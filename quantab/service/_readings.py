@@ -4,6 +4,7 @@ import dataclasses
 import threading
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import prometheus_client
 from prometheus_client.core import CounterMetricFamily
@@ -40,7 +41,7 @@ class Readings:
 
     def _stats(self) -> Response:
         faults = {name: getattr(self._store, name) for name in FAULTS}
-        stats = {**dataclasses.asdict(self._live.stats), **faults, "health": self._live.health}
+        stats = {**dataclasses.asdict(self._live.stats), **faults, "health": _plain(self._live.health)}
         return Response(as_json(stats), headers=HEADERS)
 
     def _metrics(self) -> Response:
@@ -51,3 +52,14 @@ class Readings:
         yield from self._collector.collect()
         for name, meaning in FAULTS.items():
             yield CounterMetricFamily(f"quantab_{name}", meaning, getattr(self._store, name))
+
+
+def _plain(value: Any) -> Any:
+    """A state that was made in Python may have fields with names that JSON has no form for."""
+    if dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, dict):
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return value if isinstance(value, str | int | float | None) else repr(value)

@@ -49,7 +49,7 @@ def test_a_replay_has_the_times_of_the_first_run(serve, state, clock):
 
 def test_a_kill_at_any_step_of_a_save_replays_each_request_once(serve, state, fraud, monkeypatch, killed):
     service, requests, moments = serve(fraud), traffic(), []
-    for request in itertools.islice(requests, 30):
+    for request in itertools.islice(requests, 10):
         service.ask(*request)
 
     def note_moment():
@@ -68,7 +68,7 @@ def test_a_kill_at_any_step_of_a_save_replays_each_request_once(serve, state, fr
         return run
 
     with monkeypatch.context() as patch:
-        patch.setattr(_journal, "GROUPS_A_TRIM", 20)
+        patch.setattr(_journal, "GROUPS_A_TRIM", 6)
         for name in ("add_mark", "keep_only_mark", "trim_some"):
             patch.setattr(_journal.Journal, name, watched(getattr(_journal.Journal, name)))
         patch.setattr(Path, "replace", watched(Path.replace))

@@ -124,6 +124,13 @@ def test_classes_keep_their_json_type(serve, classes, spelt):
     assert set(service.ask("/stats").json()["health"]["recall"]) <= set(spelt)
 
 
+def test_stats_spell_out_names_that_json_cannot_hold(serve, fraud):
+    fraud.classify(1, {("a", 1): 1.0, b"b": 2.0, "\udc80": 3.0})
+    service = serve(fraud)
+    assert set(service.ask("/stats").json()["health"]["fields"]) == {"('a', 1)", "b'b'", "\udc80"}
+    assert [service.ask(route).status_code for route in ("/", "/metrics")] == [200, 200]
+
+
 def test_a_time_may_be_written_out(serve):
     service = serve(quantab.Stream(quantab.AntiBayes(), ttl=60))
     service.ask("/events", [{"id": id, "x": 1, "time": "2025-01-01T01:00:00+01:00"} for id in "ab"])
