@@ -6,6 +6,7 @@ Each case needs a fresh process, so that memory freed earlier cannot hide any. L
 import itertools
 import random
 import re
+import subprocess
 import sys
 import threading
 import time
@@ -108,16 +109,23 @@ def timed_save(live: Any, path: Path, holds: dict[str, list[float]]) -> None:
     quantab.save(live, path)
 
 
+def copy_elsewhere(path: Path, seconds: float) -> None:
+    """The control: another process writes and flushes as much. Some virtual machines stand still for that alone."""
+    end = time.perf_counter() + seconds
+    subprocess.run(["dd", f"if={path}", f"of={path}.copy", "bs=2M", "conv=fsync", "status=none"], check=True)
+    time.sleep(max(end - time.perf_counter(), 0))
+
+
 def measure(case: str, path: Path) -> str:
     empty = resident("VmRSS")
     live, call = CASES[case]()
     ids, before = itertools.count(live.stats.events), resident("VmRSS")
     holds: dict[str, list[float]] = {"_export": [], "write_slice": []}
     Path("/proc/self/clear_refs").write_text("5")  # starts the peak anew
-    saves, idles = [], []
+    saves, controls = [], []
     for _ in range(ROUNDS):
         saves.append(calls_during(lambda: timed_save(live, path, holds), call, ids))
-        idles.append(calls_during(lambda: time.sleep(saves[-1].whole), call, ids))
+        controls.append(calls_during(lambda: copy_elsewhere(path, saves[-1].whole), call, ids))
     added = resident("VmHWM") - before
     start = time.perf_counter()
     quantab.save(live, path)
@@ -129,8 +137,9 @@ def measure(case: str, path: Path) -> str:
 
     return (
         f"saving {case} ({path.stat().st_size / 1e6:.0f} MB): {alone:.1f} s alone, {max(saves).whole:.1f} s among "
-        f"calls; longest wait {waits(saves)}, and with no save {waits(idles)}; most processor time to fix the moment "
-        f"{1000 * max(holds['_export']):.1f} ms, in a slice {1000 * max(holds['write_slice']):.1f} ms, "
+        f"calls; longest wait {waits(saves)}, and beside a plain copy of the file {waits(controls)}; "
+        f"most processor time to fix the moment {1000 * max(holds['_export']):.1f} ms, "
+        f"in a slice {1000 * max(holds['write_slice']):.1f} ms, "
         f"in a call {1000 * max(each.longest_own for each in saves):.1f} ms; "
         f"peak memory +{added / 1e6:.0f} MB on {(before - empty) / 1e6:.0f} MB ({added / (before - empty):.0%})"
     )
