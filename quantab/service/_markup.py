@@ -33,7 +33,8 @@ def duration(seconds: float | None) -> str:
     if seconds is None:
         return NOTHING
     unit, size = next(((unit, size) for unit, size in UNITS if seconds >= size), ("ms", 0.001))
-    return f"{number(float(f'{seconds / size:.3g}'))} {unit}"
+    amount = seconds / size
+    return f"{amount:,.0f} {unit}" if amount >= 10 else f"{amount:.2g} {unit}"
 
 
 def moment(time: float, form: str = "%Y-%m-%d %H:%M:%S") -> str:

@@ -33,6 +33,7 @@ bdi { overflow-wrap: anywhere; white-space: pre-wrap; }
 
 dl { display: grid; grid-template-columns: repeat(auto-fill, minmax(8.6rem, 1fr)); gap: .5rem; margin: 1rem 0; }
 dl div, figure { padding: .5rem .7rem; border-radius: 6px; background: var(--card); }
+dl div { display: grid; align-content: space-between; }
 dd { margin: 0; font-size: 1.15rem; overflow-wrap: anywhere; }
 
 .charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(22rem, 100%), 1fr)); gap: .5rem; }
@@ -43,13 +44,14 @@ figure svg { width: 100%; height: 100%; overflow: visible; border: solid var(--r
 .x { grid-column: 2; }
 .y { flex-direction: column; min-width: 2.8rem; text-align: right; }
 path {
-  fill: none; stroke-width: 1.6; stroke-linecap: round; stroke-linejoin: round; vector-effect: non-scaling-stroke;
+  fill: none; stroke-width: 2; stroke-linecap: round; stroke-linejoin: round; vector-effect: non-scaling-stroke;
 }
 .first { stroke: var(--first); --line: var(--first); }
 .second { stroke: var(--second); --line: var(--second); }
+path.second { stroke-width: 1.2; }
 .long { stroke: var(--quiet); --line: var(--quiet); }
 .shade { fill: var(--shade); }
-.key { margin-left: .5rem; font-size: .85rem; white-space: nowrap; }
+.key { margin-left: .3rem; font-size: .85rem; white-space: nowrap; }
 .key::before {
   content: ""; display: inline-block; width: .8rem; margin: 0 .3rem .25rem 0; border-top: 3px solid var(--line);
 }
