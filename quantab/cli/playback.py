@@ -115,8 +115,7 @@ class Playback:
             return chunk.texts.tolist()
         if not isinstance(model, _core.EventClassifier):
             return chunk.features
-        columns = [*chunk.features.T, *map(_compact, chunk.categories)]
-        return Table(len(chunk), dict(zip([*self._features, *self._categories], columns, strict=True)))
+        return as_table(chunk, self._features, self._categories)
 
     def _check_classes(self, labels: Coded) -> None:
         self._classes.update(dict.fromkeys(labels.values))
@@ -144,6 +143,17 @@ class Playback:
         # A refusal to learn comes when the label does, by which time its row may be chunks behind.
         row = "" if error.row is None or error.rule == "start" else f"row {chunk.rows[error.row]}: "
         return row + str(_core.with_subject(error, subject))
+
+
+def as_table(chunk: FileEvents, features: Sequence[str], categories: Sequence[str]) -> Table:
+    """`features` may name only the first of them."""
+    columns = [*chunk.features.T[: len(features)], *map(_compact, chunk.categories)]
+    return Table(len(chunk), dict(zip([*features, *categories], columns, strict=True)))
+
+
+def as_event(chunk: FileEvents, row: int, features: Sequence[str], categories: Sequence[str]) -> dict[str, Any]:
+    words = (None if column.codes[row] == EMPTY else column.values[column.codes[row]] for column in chunk.categories)
+    return dict(zip([*features, *categories], [*chunk.features[row, : len(features)].tolist(), *words], strict=True))
 
 
 def _repeated(replay: AnyReplay) -> int:

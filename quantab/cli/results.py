@@ -3,6 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
+from quantab.cli import alarm_report
+from quantab.cli.alarms import Spell
 from quantab.cli.messages import counted, listed, print_facts, print_remark, quoted
 from quantab.cli.playback import Counts
 from quantab.cli.reading.reader import EventReader
@@ -11,17 +13,21 @@ from quantab.cli.scores import Scores, best_of
 from quantab.cli.tables import print_scores
 
 
-def print_results(setup: RunSetup, reader: EventReader, counts: Counts, scores: dict[str, Scores]) -> None:
+def print_results(
+    setup: RunSetup, reader: EventReader, counts: Counts, scores: dict[str, Scores], spells: list[Spell]
+) -> None:
     groups: dict[tuple[int, int], dict[str, Scores]] = {}
     for name, model in scores.items():
         groups.setdefault((model.report.rows, model.report.scored), {})[name] = model
-    print_facts(_facts(setup, reader, counts, next(iter(scores.values()))), wrap=True)
+    facts = _facts(setup, reader, counts, next(iter(scores.values())))
+    print_facts([*facts, ("alarms", alarm_report.summary(spells, counts.rows))], wrap=True)
     for (rows, scored), group in groups.items():
         if len(groups) > 1:
             print_remark(f"On {scored:,} scored rows, of the {rows:,} that have {_needs(rows, groups)}:")
         print_scores(group, best_of(scores))
     if remark := _remark(list(scores.values()), len(reader.columns.features) + len(reader.columns.categories)):
         print_remark(remark)
+    alarm_report.print_alarms(spells, counts.rows, setup.time_column)
 
 
 def _needs(rows: int, groups: dict[tuple[int, int], Any]) -> str:
@@ -78,7 +84,9 @@ def _remark(scores: list[Scores], columns: int) -> str | None:
     return None
 
 
-def as_json(setup: RunSetup, reader: EventReader, counts: Counts, scores: dict[str, Scores]) -> dict[str, Any]:
+def as_json(
+    setup: RunSetup, reader: EventReader, counts: Counts, scores: dict[str, Scores], spells: list[Spell]
+) -> dict[str, Any]:
     first, file = next(iter(scores.values())), reader.label_file
     return {
         "rows": counts.rows,
@@ -96,6 +104,7 @@ def as_json(setup: RunSetup, reader: EventReader, counts: Counts, scores: dict[s
         "late_labels": counts.late,
         "repeated_ids": counts.repeated,
         "label_file": file and {name: getattr(file, name) for name in ("labels", "duplicates", "conflicts", "unknown")},
+        "alarms": alarm_report.as_json(spells, counts.rows, setup.time_column),
     }
 
 

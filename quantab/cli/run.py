@@ -5,9 +5,9 @@ import json
 import os
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from itertools import chain
 
 from quantab.cli import models, results
+from quantab.cli.alarms import Alarms, Spell
 from quantab.cli.late_labels import add_late_labels
 from quantab.cli.messages import UsageError, plain_warnings, quoted, warn
 from quantab.cli.playback import Counts, Playback
@@ -37,7 +37,7 @@ def command(options: argparse.Namespace) -> None:
             setup.start(models.build(options.model or models.suited(setup.wanted), setup.wanted))
         elif reader.label_file:
             _hand_over_labels(setup, reader.label_file)
-        counts = _replay(setup, reader, options, cleanup)
+        counts, spells = _replay(setup, reader, options, cleanup)
     scores = {name: Scores.of(replay) for name, replay in setup.replays.items()}
     if not any(model.report.scored for model in scores.values()):
         start = "label had arrived" if setup.terms.default_label is None else "row's --ttl had passed"
@@ -48,9 +48,9 @@ def command(options: argparse.Namespace) -> None:
         setup.best = best_of(scores) or setup.best
         setup.save(options.save)
     if options.json:
-        print(json.dumps(results.as_json(setup, reader, counts, scores)))
+        print(json.dumps(results.as_json(setup, reader, counts, scores, spells)))
     else:
-        results.print_results(setup, reader, counts, scores)
+        results.print_results(setup, reader, counts, scores, spells)
 
 
 def _open(setup: RunSetup, options: argparse.Namespace, cleanup: ExitStack) -> EventReader:
@@ -83,13 +83,16 @@ def _hand_over_labels(setup: RunSetup, label_file: LabelFile) -> None:
             warn("the labels for rows of earlier parts are learned with a --weight of 1")
 
 
-def _replay(setup: RunSetup, reader: EventReader, options: argparse.Namespace, cleanup: ExitStack) -> Counts:
+def _replay(
+    setup: RunSetup, reader: EventReader, options: argparse.Namespace, cleanup: ExitStack
+) -> tuple[Counts, list[Spell]]:
     wanted, default = setup.wanted, setup.terms.default_label
-    features = list(wanted.features or ())
-    playback = Playback(setup.replays, features, wanted.categories or ())
+    features, categories = list(wanted.features or ()), wanted.categories or ()
+    playback = Playback(setup.replays, features, categories)
+    alarms = Alarms(setup.replays, features, categories, setup.rows_before)
     labels = LabelCheck(wanted.label or "", [*setup.first.model.classes, *filter(None, [default])])
     keys = KeyCheck()
-    trace = Trace(setup.replays, features, setup.rows_before) if options.plot else None
+    trace = Trace(setup.replays, features, setup.rows_before, categories) if options.plot else None
     predictions = None
     if options.predictions:
         shape = {"keyed": setup.terms.keyed, "probabilities": options.probabilities}
@@ -102,14 +105,16 @@ def _replay(setup: RunSetup, reader: EventReader, options: argparse.Namespace, c
             default_is_met = default_is_met or default in chunk.labels.values
             if chunk.keys:
                 keys.see(chunk.keys)
-            pieces = playback.pieces(chunk)
-            for piece in chain.from_iterable(map(trace.pieces, pieces)) if trace else pieces:
-                guesses = playback.play(piece)
-                if trace:
-                    trace.add(piece, guesses)
-                if predictions:
-                    predictions.write(piece, guesses)
-                show_progress(playback.counts.rows)
+            for part in playback.pieces(chunk):
+                alarms.watch(part)
+                for piece in trace.pieces(part) if trace else [part]:
+                    guesses = playback.play(piece)
+                    alarms.score(guesses)
+                    if trace:
+                        trace.add(piece, guesses)
+                    if predictions:
+                        predictions.write(piece, guesses)
+                    show_progress(playback.counts.rows)
     counts = playback.counts
     if not counts.rows:
         raise UsageError("every row is empty in the columns that the run uses")
@@ -124,11 +129,12 @@ def _replay(setup: RunSetup, reader: EventReader, options: argparse.Namespace, c
     setup.latest_time = None if wanted.time is None else reader.latest_time
     if predictions:
         predictions.finish()
+    spells = alarms.spells()
     if trace:
         from quantab.cli import plot
 
-        plot.draw(trace, options.plot)
-    return counts
+        plot.draw(trace, options.plot, time=setup.time_column, spells=spells)
+    return counts, spells
 
 
 def _check_outputs(options: argparse.Namespace) -> None:

@@ -15,6 +15,7 @@ from quantab.cli.messages import UsageError, counted, listed, quoted
 from quantab.cli.models import take_categories
 from quantab.cli.reading.names import LISTS, PARTS, Wanted, gist
 from quantab.cli.terms import Terms
+from quantab.cli.time_column import TimeColumn
 from quantab.evaluation._run import AnyReplay, Run
 
 UNIT_NAMES = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
@@ -40,6 +41,12 @@ class RunSetup:
     def first(self) -> AnyReplay:
         """It speaks for all in what they share: the classes, the keys and the labels due."""
         return next(iter(self.replays.values()))
+
+    @property
+    def time_column(self) -> TimeColumn | None:
+        if self.wanted.time is None or self.latest_time is None:
+            return None
+        return TimeColumn.of(self.wanted.time, self.time_format, self.latest_time)
 
     def start(self, subjects: dict[str, Any]) -> None:
         for name, model in subjects.items():

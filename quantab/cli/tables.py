@@ -39,10 +39,13 @@ def print_scores(scores: dict[str, Scores], best: str | None) -> None:
     )
 
 
-def print_table(header: Sequence[str], *sections: Sequence[Sequence[str]], bold: Sequence[str] = ()) -> None:
-    """`bold` names the rows to stress, by their first cell."""
+def print_table(
+    header: Sequence[str], *sections: Sequence[Sequence[str]], bold: Sequence[str] = (), words: int = 1
+) -> None:
+    """`bold` names the rows to stress, by their first cell. The first columns hold `words`, and the rest figures."""
     columns = [
-        Column(Text(name), justify="right" if place else "left", overflow="fold") for place, name in enumerate(header)
+        Column(Text(name), justify="left" if place < words else "right", overflow="fold")
+        for place, name in enumerate(header)
     ]
     table = Table(*columns, box=box.HORIZONTALS, show_edge=False, pad_edge=False)
     for section in sections:
