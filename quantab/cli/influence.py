@@ -16,6 +16,7 @@ FEWEST_LOOKS, MOST_LOOKS = 8, 1000
 MOST_SHARES = 1_000_000  # in all the looks together
 ROWS_LEARNED = 256  # of a piece, by a model that is run for this alone
 LOOKS_IN_A_PERIOD = 50
+SEED = 0x51A7  # not one that made-up data is likely to share, or a row's class would decide if it is drawn
 ABSENT = -30.0  # the log odds of a class that the model has yet to meet
 
 Floats = NDArray[np.float64]
@@ -42,7 +43,7 @@ class Influence:
         self._model: Any = quantab.EventClassifier(categories=categories) if model is None else model
         self._looks: list[Look] = []
         self._gap = self._waited = 0
-        self._random = np.random.default_rng(0)
+        self._random = np.random.default_rng(SEED)
 
     def see(self, piece: FileEvents) -> None:
         """Before the run's models do."""

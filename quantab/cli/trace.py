@@ -10,7 +10,7 @@ import numpy as np
 import quantab
 from quantab._parts.inputs.arrays import EMPTY, Coded
 from quantab.cli.cloud import Cloud, Floats, Point, extreme_places, random_places
-from quantab.cli.influence import Influence
+from quantab.cli.influence import SEED, Influence
 from quantab.cli.odds_bins import OddsBins
 from quantab.cli.playback import Playback
 from quantab.cli.reading.events import FileEvents
@@ -100,7 +100,7 @@ class Trace:
         self._row = rows_before
         self._length = 0
         self._filled = 0
-        self._random = np.random.default_rng(0)
+        self._random = np.random.default_rng(SEED)
         terms = Terms.of(next(iter(replays.values())))
         self.keyed, self._default_label = terms.keyed, terms.default_label
         self._quantiles, self._means = self._first(quantab.AntiBayes), self._first(quantab.NearestMean)

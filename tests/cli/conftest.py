@@ -9,6 +9,12 @@ import quantab
 from quantab.cli import main
 
 
+@pytest.fixture(autouse=True)
+def coarser_plots(monkeypatch):
+    """Each span costs a call of every model. These are still enough for a close-up."""
+    monkeypatch.setattr("quantab.cli.trace.MOST_SPANS", 400)
+
+
 @pytest.fixture
 def cli(capsys, tmp_path, monkeypatch):
     """Run a command in an empty folder. It must end with `status`, and a mistake must be one line."""
