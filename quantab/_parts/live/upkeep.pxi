@@ -139,6 +139,7 @@ cdef class Upkeep(Live):
         self.model.give_warning()
 
     cdef int change_ttl(self, double ttl) except -1:
+        self.before_everything_changes()
         if self.monitor is not None and not (ttl and self.clock.ttl) and ttl != self.clock.ttl:
             arrivals_restart_delays(&self.monitor.arrivals, ttl != 0, self.buffer.end)
         if ttl and not self.clock.ttl:
@@ -165,6 +166,7 @@ cdef class Upkeep(Live):
             named = self.only_named and token in self.classes
             if named and len(self.classes) == 1:
                 raise ValueError(f"{brief(label)} is the last of the classes, so it cannot be dropped")
+            self.before_everything_changes()
             if not self.drop_held(token) + self.drop_learned(token) + named:
                 raise KeyError(f"no class {brief(label)} has been learned")
             if named:
@@ -196,6 +198,7 @@ cdef class Upkeep(Live):
 
     cdef int class_dropped(self, int k, token) except -1:
         cdef Trainer* trainer = self.solo.trainer
+        self.before_everything_changes()
         if trainer:
             state_free(self.spec, &trainer.serving)
             trainer.progress.running, trainer.progress.stale = False, True
