@@ -44,6 +44,7 @@ class Browser:
         assert "errorText" not in self._call("Page.navigate", url=url)
         while not self._told("Page.loadEventFired"):
             self._events.append(self._read())
+        self.value("window.stop()")  # or the page might refresh itself while a slow test reads it
 
     def value(self, expression):
         answer = self._call("Runtime.evaluate", expression=expression, returnByValue=True)
