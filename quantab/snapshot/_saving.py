@@ -102,6 +102,7 @@ def _write_in_slices(moment: Moment, exported: Exported, folder: str, cleanup: c
     runs = moment.runs
     spools: dict[ByteWriter, Spool] = {}
     while moment.write_slice(_SLICE_SECONDS, _SLICE_BYTES):
+        moment.make_room()
         for run in runs:
             if run.size >= _LEAST_SPOOLED:
                 if run not in spools:

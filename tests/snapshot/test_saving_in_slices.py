@@ -134,7 +134,7 @@ def test_the_file_is_what_dumps_gave_at_the_start(kind, setting, between_slices,
             same_traffic.run(calls)
 
         for _ in range(5):
-            monkeypatch.setattr(_saving, "_LEAST_ROOM", rng.choice([0, 1 << 20]))
+            monkeypatch.setattr(_saving, "_LEAST_ROOM", rng.choice([0, 2000, 1 << 20]))
             most = rng.choice([1, 1, 4])
             between_slices(lambda rng=rng, most=most: run(rng.randint(0, most)))
             savings = {}

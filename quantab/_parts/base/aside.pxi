@@ -1,6 +1,9 @@
-# Bytes that are put aside for later: in memory while a fixed room lasts, and then in a file.
+# Bytes that are put aside for later: in a fixed room of memory, and from there in a file.
 
-cdef extern from "base/files.h":
+cdef extern from "base/files.h" nogil:
+    enum:
+        TRANSFERS_MAY_OVERLAP
+
     int file_transfer(int file, char* data, int64_t size, int64_t at, bint writing)
 
 cdef enum:
@@ -19,42 +22,69 @@ cdef object zeroed(Py_ssize_t count):
 
 @cython.final
 cdef class Aside:
-    cdef uint32_t[::1] memory
-    cdef int file  # its bytes are numbered on from the room's
-    cdef int64_t room, end
+    """Any thread that holds the GIL may `put`. One thread alone may `get` and `flush`."""
+
+    cdef int file
+    cdef int64_t end, file_end
+    cdef uint32_t[::1] memory, spare  # the first stands in for the file's `room` bytes from `base` on
+    cdef int64_t base, room, used
     cdef ByteWriter window  # the bytes last read from the file
     cdef int64_t window_start
 
     def __cinit__(self, int file, int64_t room):
-        self.memory, self.file, self.window = zeroed(room // 4 + 1), file, ByteWriter()
-        self.room, self.end = room - room % ASIDE_UNIT, FIRST_TICKET * ASIDE_UNIT
+        self.file, self.room, self.window = file, in_units(room), ByteWriter()
+        self.memory, self.spare = zeroed(self.room // 4 + 1), zeroed(self.room // 4 + 1)
+        self.base = self.end = FIRST_TICKET * ASIDE_UNIT
 
     cdef uint32_t put(self, char* data, int64_t size) except 0:
         """Gives a ticket for `get`."""
-        cdef int64_t start = (self.end + ASIDE_UNIT - 1) // ASIDE_UNIT * ASIDE_UNIT
-        if start + size <= self.room:
-            memcpy(<char*>&self.memory[0] + start, data, size)
+        cdef bint fits = self.end + size <= self.base + self.room
+        cdef int64_t start = self.end if fits else max(self.end, self.base + self.room)
+        if start // ASIDE_UNIT >> 32:
+            raise MemoryError("calls changed more than 64 GiB before it could be saved")
+        if fits:
+            memcpy(<char*>&self.memory[0] + (start - self.base), data, size)
+            self.used = start + size - self.base
         else:
-            start = max(start, self.room)
-            if start // ASIDE_UNIT >> 32:
-                raise MemoryError("calls changed more than 64 GiB before it could be saved")
-            self.transfer(data, size, start, True)
-        self.end = start + size
+            check_transfer(file_transfer(self.file, data, size, start, True))
+            self.file_end = start + size
+        self.end = in_units(start + size)
         return start // ASIDE_UNIT
+
+    cdef int flush(self) except -1:
+        """Empty the memory in good time, so that `put` need not wait for the disk."""
+        cdef char* data = <char*>&self.memory[0]
+        cdef int64_t start = self.base, size = self.used
+        cdef int error
+        if size <= self.room // 4 and self.end <= self.base + self.room:
+            return 0
+        self.memory, self.spare = self.spare, self.memory
+        self.base, self.used, self.window.size = self.end, 0, 0
+        self.file_end = max(self.file_end, start + size)
+        if not TRANSFERS_MAY_OVERLAP:
+            return check_transfer(file_transfer(self.file, data, size, start, True))
+        with nogil:
+            error = file_transfer(self.file, data, size, start, True)
+        return check_transfer(error)
 
     cdef const char* get(self, uint32_t ticket, int64_t size) except NULL:
         """The first bytes of what was put, good until the next call."""
         cdef int64_t start = <int64_t>ticket * ASIDE_UNIT
-        if start < self.room:
-            return <char*>&self.memory[0] + start
+        if self.base <= start < self.base + self.room:
+            return <char*>&self.memory[0] + (start - self.base)
         if not self.window_start <= start <= self.window_start + self.window.size - size:
             self.window_start, self.window.size = start, 0
-            size = min(max(size, <int64_t>LEAST_READ), self.end - start)
-            self.transfer(self.window.extend(size), size, start, False)
+            size = min(max(size, <int64_t>LEAST_READ), self.file_end - start)
+            check_transfer(file_transfer(self.file, self.window.extend(size), size, start, False))
         return self.window.at(start - self.window_start)
 
-    cdef int transfer(self, char* data, int64_t size, int64_t start, bint writing) except -1:
-        cdef int error = file_transfer(self.file, data, size, start - self.room, writing)
-        if error:
-            raise OSError(error, os.strerror(error))
-        return 0
+
+cdef inline int64_t in_units(int64_t size) noexcept:
+    """Rounded up."""
+    return (size + ASIDE_UNIT - 1) // ASIDE_UNIT * ASIDE_UNIT
+
+
+cdef int check_transfer(int error) except -1:
+    if error:
+        raise OSError(error, os.strerror(error))
+    return 0

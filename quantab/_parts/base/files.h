@@ -7,10 +7,12 @@
 #ifdef _WIN32
 #include <io.h>
 #include <stdio.h>
+#define TRANSFERS_MAY_OVERLAP 0 /* they share the position */
 #define READ_AT(file, data, size, at) (_lseeki64(file, at, SEEK_SET) < 0 ? -1 : _read(file, data, (unsigned)(size)))
 #define WRITE_AT(file, data, size, at) (_lseeki64(file, at, SEEK_SET) < 0 ? -1 : _write(file, data, (unsigned)(size)))
 #else
 #include <unistd.h>
+#define TRANSFERS_MAY_OVERLAP 1
 #define READ_AT pread
 #define WRITE_AT pwrite
 #endif

@@ -11,7 +11,7 @@ cdef enum:
 
 cdef enum:
     RECORDS_BETWEEN_GLANCES = 16  # at the clock
-    SHARE_SET_ASIDE = 32  # one part in so many of the driver's size may wait in memory
+    SHARE_SET_ASIDE = 32  # one part in so many of the driver's size may wait in memory, and another be on its way out
 
 
 @cython.final
@@ -84,6 +84,11 @@ cdef class Moment:
         finally:
             if collecting:
                 PyGC_Enable()
+
+    def make_room(self):
+        """Between slices: move what calls have set aside from memory to the file. It may let go of the GIL."""
+        if self.forks == forks_behind:
+            self.parcels.aside.flush()
 
     @property
     def runs(self):
