@@ -16,7 +16,7 @@ cdef struct Watched:
 
 
 cdef inline void count_absence(FieldRecord* record, double until) noexcept nogil:
-    if until > record.counted:
+    if unlikely(until > record.counted):
         habit_add(&record.presence, False, until - record.counted, until, record.born)
         record.counted = until
 
@@ -55,9 +55,9 @@ cdef dict watched_reading(const Watched* field, double now):
     count_absence(&record, now)
     return {
         **(levels_reading(field.levels) if field.levels else {"recent": {}, "long_run": {}}),
-        "missing": 1 - record.presence.recent.mean,
-        "repeated": record.repeats.recent.mean,
-        "unseen": 1 - record.familiarity.recent.mean if record.familiarity.recent.count else 0.0,
+        "missing": round(1 - record.presence.recent.mean, 12),
+        "repeated": round(record.repeats.recent.mean, 12),
+        "unseen": round(1 - record.familiarity.recent.mean, 12) if record.familiarity.recent.count else 0.0,
     }
 
 

@@ -61,18 +61,20 @@ cdef void levels_set_bounds(Levels* levels, bint stepwise) noexcept nogil:
 
 
 cdef inline void levels_add(Levels* levels, double x, bint stepwise, double now, double born) noexcept nogil:
-    levels.recent[<uint64_t>levels.values % <int>RECENT_VALUES] = x
+    levels.recent[<int64_t>levels.values & (<int>RECENT_VALUES - 1)] = x
     levels.values += 1
-    cdef bint strange = (x < levels.low) | (x > levels.high) | (fabs(x) < levels.tiny)
     if x != 0 and levels.offered >= <int>LEAST_SAMPLED:
-        suspicion_add(&levels.shifted, 1.5 if strange else -1.5, now)
+        if likely(levels.low <= x <= levels.high and fabs(x) >= levels.tiny):
+            suspicion_add(&levels.shifted, -1.5, now)
+        else:
+            suspicion_add(&levels.shifted, 1.5, now)
     if is_wary(&levels.shifted, now, born):
         return
     fading_add(&levels.zeros, x == 0, LONG_RUN)
     if x == 0:
         return
-    cdef uint64_t draw = scramble(<uint64_t>levels.offered + GOLDEN) >> 32
-    draw = draw * <uint64_t>lesser(levels.offered + 1, LONG_RUN) >> 32
+    cdef uint64_t draw = scramble(<int64_t>levels.offered + GOLDEN) >> 32
+    draw = draw * <uint32_t>lesser(levels.offered + 1, LONG_RUN) >> 32
     if draw < SAMPLED:
         levels_sample(levels, x, draw)
     levels.offered += 1
@@ -82,10 +84,11 @@ cdef inline void levels_add(Levels* levels, double x, bint stepwise, double now,
 
 cdef double long_run_quantile(const Levels* levels, double level) noexcept:
     cdef int size = sample_size(levels)
-    cdef double others = 1 - levels.zeros.mean, negative = others * sample_place(levels, size, 0) / max(size, 1)
-    if not size or negative <= level < negative + levels.zeros.mean:
+    cdef double zeros = levels.zeros.mean, others = 1 - zeros
+    cdef double negative = others * sample_place(levels, size, 0) / max(size, 1)
+    if not size or negative <= level < negative + zeros:
         return 0
-    level -= levels.zeros.mean if level >= negative else 0
+    level -= zeros if level >= negative else 0
     return levels.sample[<int>lesser(greater(level / others * size, 0), size - 1)]
 
 

@@ -18,7 +18,10 @@ cdef inline bint meet_value(uint32_t* marks, uint64_t name, uint64_t value, doub
     """Whether it is familiar. Each set keeps its values in order of use, and loses the last."""
     cdef uint64_t hash = scramble(name * GOLDEN + value)
     cdef uint32_t* ways = marks + hash % <uint64_t>MARK_SETS * <uint64_t>WAYS
-    cdef uint32_t check = hash >> 48, epoch = (<uint64_t>now >> <int>EPOCH_BITS) % <uint64_t>EPOCHS, standing = epoch
+    cdef uint32_t check = hash >> 48
+    if likely(ways[0] == check << 16 | <uint32_t>FAMILIAR):
+        return True
+    cdef uint32_t epoch = (<int64_t>now >> <int>EPOCH_BITS) % <int>EPOCHS, standing = epoch
     cdef int way = 0
     while way < WAYS - 1 and ways[way] >> 16 != check:
         way += 1

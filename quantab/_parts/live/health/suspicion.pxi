@@ -24,8 +24,11 @@ cdef inline double flushed(double x) noexcept nogil:
 
 
 cdef inline void fading_add(Fading* fading, double x, double horizon, double times=1) noexcept nogil:
-    fading.count = lesser(fading.count + times, horizon)
-    fading.mean = flushed(fading.mean + (x - fading.mean) * (times / greater(fading.count, times)))
+    cdef double rate = times / horizon
+    if fading.count < horizon:
+        fading.count = fading.count + times
+        rate = times / fading.count
+    fading.mean += (x + 1e-100 - fading.mean) * rate  # the speck is cheaper than `flushed`
 
 
 cdef struct Suspicion:  # a cumulative sum of the evidence that something has changed
@@ -33,7 +36,9 @@ cdef struct Suspicion:  # a cumulative sum of the evidence that something has ch
 
 
 cdef inline void suspicion_add(Suspicion* suspicion, double evidence, double now) noexcept nogil:
-    if suspicion.evidence == 0:
+    if likely(suspicion.evidence == 0):
+        if likely(evidence <= 0):
+            return
         suspicion.since = now
     suspicion.evidence = greater(lesser(suspicion.evidence + evidence, MOST_EVIDENCE), 0)
     if unlikely(suspicion.evidence >= <int>CONVINCED):
@@ -44,10 +49,10 @@ cdef inline void suspicion_add(Suspicion* suspicion, double evidence, double now
 
 cdef inline bint is_wary(const Suspicion* suspicion, double now, double born) noexcept nogil:
     """Whether the long run should look away, so that a fault does not become part of it."""
-    cdef double past = suspicion.since - born
-    if likely(suspicion.evidence < <int>WARY) or past < <int>LEAST_PAST:
+    if likely(suspicion.evidence < <int>WARY):
         return False
-    return now - suspicion.since < lesser(greater(past, LEAST_PATIENCE), MOST_PATIENCE)
+    cdef double past = suspicion.since - born
+    return past >= <int>LEAST_PAST and now - suspicion.since < lesser(greater(past, LEAST_PATIENCE), MOST_PATIENCE)
 
 
 cdef struct Habit:  # something that usually happens: a field is there, or its value is a familiar one
@@ -58,9 +63,10 @@ cdef struct Habit:  # something that usually happens: a field is there, or its v
 cdef inline void habit_add(Habit* habit, bint happened, double times, double now, double born) noexcept nogil:
     """What nearly always happens has lapsed if it fails half the time; what is rare, only if it stops altogether."""
     cdef double usual = habit.long_run.mean
-    cdef double evidence = -1.5 - 10 * (1 - usual) if happened else 1.5 * usual / (2 - usual)
-    if usual * habit.long_run.count >= 50 or habit.lapsed.evidence != 0:
-        suspicion_add(&habit.lapsed, times * evidence, now)
+    if happened and unlikely(habit.lapsed.evidence != 0):
+        suspicion_add(&habit.lapsed, times * (-1.5 - 10 * (1 - usual)), now)
+    elif not happened and (usual * habit.long_run.count >= 50 or habit.lapsed.evidence != 0):
+        suspicion_add(&habit.lapsed, times * 1.5 * usual / (2 - usual), now)
     fading_add(&habit.recent, happened, SHORT_RUN, times)
     if not is_wary(&habit.lapsed, now, born):
         fading_add(&habit.long_run, happened, LONG_RUN, times)
