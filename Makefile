@@ -12,7 +12,7 @@ EXTRAS = cli,river,serve,sklearn
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 OLDEST_NUMPY = $(shell sed -n 's/^dependencies = .*numpy>=\([0-9.]*\).*/numpy==\1/p' pyproject.toml)
 
-.PHONY: demo test test-sanitized lint bench bench-accuracy reproduce clean
+.PHONY: demo test test-baseline test-sanitized lint bench bench-accuracy reproduce clean
 .PHONY: wheel test-wheel test-versions test-oldest-numpy
 .PHONY: test-service bench-service
 .PHONY: test-spark bench-spark spark-ready
@@ -22,6 +22,9 @@ demo: $(VENV)/extra-cli
 
 test: $(VENV)/for-tests
 	$(BIN)/python -m pytest -q
+
+test-baseline: $(VENV)/for-tests
+	QUANTAB_KERNELS=baseline $(BIN)/python -m pytest -q -k auto
 
 # The suite again, on a copy of the package built with AddressSanitizer and UBSan. Needs GCC on Linux.
 test-sanitized: $(VENV)/for-tests
@@ -37,6 +40,7 @@ bench: $(VENV)/for-tests $(VENV)/group-bench
 PEERS ?= vowpal_wabbit river lightgbm
 bench-accuracy: $(VENV)/for-tests $(VENV)/group-bench
 	PYTHONPATH=tests $(BIN)/python benchmarks/event_accuracy.py $(PEERS)
+	PYTHONPATH=tests $(BIN)/python benchmarks/event_alarms.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/accuracy.py
 
 # Real servers under kills, on a full disk and in a browser. On Debian, the programs that are missing are installed.

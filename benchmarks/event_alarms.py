@@ -1,4 +1,4 @@
-"""Prints the table of docs/health.md: how much of each public stream is in alarm, and which planted faults are named."""
+"""Prints the table of docs/health.md: the time that public streams spend in alarm, and the faults named."""
 
 import os
 import sys

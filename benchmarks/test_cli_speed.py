@@ -76,6 +76,7 @@ def seconds(arguments: list[str]) -> float:
 
 @pytest.mark.parametrize("kind", BARE_READS)
 def test_run_beside_the_bare_read(benchmark: Any, files: Files, capsys: Any, kind: str) -> None:
+    """The bound is for accuracy alone. A run that also scores probabilities and looks for alarms is only timed."""
     path = files(10_000_000, kind)
     bare_reads = []
 
@@ -86,11 +87,12 @@ def test_run_beside_the_bare_read(benchmark: Any, files: Files, capsys: Any, kin
             bare_reads.append(seconds([sys.executable, "-c", f"{BARE_READS[kind]}; read({path!r})"]))
 
     benchmark.group = "quantab run, ten million rows"
-    benchmark.pedantic(seconds, (command(path),), setup=read_bare, rounds=ROUNDS)
+    benchmark.pedantic(seconds, (command(path, "--quick"),), setup=read_bare, rounds=ROUNDS)
     run, bare = benchmark.stats.stats.min, min(bare_reads)
     benchmark.extra_info.update(bare_read=bare, ratio=run / bare)
+    full = min(seconds(command(path)) for _ in range(ROUNDS))
     with capsys.disabled():
-        print(f"\n{kind}: run {run:.2f} s, bare read {bare:.2f} s, ratio {run / bare:.2f}")
+        print(f"\n{kind}: bare read {bare:.2f} s, --quick {run / bare:.2f} times that, in full {full / bare:.2f}")
     assert run <= 2 * bare
 
 

@@ -47,8 +47,8 @@ def health_from(reading: dict[str, Any]) -> Health:
     kinds = reading["field_alarms"]
     alarms = [_field_alarm(kinds[name], name, field) for name, field in fields.items() if name in kinds]
     alarms += [Alarm(kind=kind, field=None, message=message) for kind, message in _stream_alarms(reading)]
-    made = {"fields": fields, "alarms": alarms}
-    return Health(**{name: made.get(name, reading.get(name)) for name in Health.__annotations__})
+    values = {**reading, "fields": fields, "alarms": alarms}
+    return Health(**{name: values[name] for name in Health.__annotations__})
 
 
 def _field_alarm(kind: str, name: Any, field: FieldHealth) -> Alarm:

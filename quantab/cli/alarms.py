@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +9,11 @@ from numpy.typing import NDArray
 import quantab
 from quantab import _core
 from quantab._health import AlarmLog
-from quantab.cli.playback import as_event, as_table
+from quantab.cli.playback import as_table
 from quantab.cli.reading.events import FileEvents
 from quantab.evaluation._guesses import Guesses
 from quantab.evaluation._run import AnyReplay
 from quantab.evaluation._scorecard import answered
-
-ROUND = 64  # rows between the log's looks at the fields
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,6 @@ class Alarms:
         self._times: dict[int, int | None] = {}  # of the rows where spells begin and end
         self._piece_times: NDArray[np.int64] | None = None
         self._time_before: int | None = None
-        self._held: list[dict[str, Any]] = []
         self._noted = 0
         self._unfinished: list[int] = []  # places of spells
 
@@ -57,7 +53,7 @@ class Alarms:
         self._time_before = None if self._piece_times is None else int(self._piece_times[-1])
         self._piece_times, self._rows = piece.times, self._rows + len(piece)
         if self._features or self._categories:
-            self._watch_whole_rounds(piece)
+            self._log.watch(as_table(piece, self._features, self._categories))
 
     def score(self, guesses: dict[str, Guesses]) -> None:
         guess = guesses[self._model]
@@ -75,18 +71,6 @@ class Alarms:
             start, end = (self._rows_before + row + 1 for row in ends)
             spells.append(Spell(kind, field, start, end, times.get(ends[0]), times.get(ends[1]), last is None))
         return sorted(spells, key=lambda spell: (spell.first_row, spell.kind, spell.field or ""))
-
-    def _watch_whole_rounds(self, piece: FileEvents) -> None:
-        """The log overlooks a change in a round that two calls share, so the odd rows wait for the next piece."""
-        names = self._features, self._categories
-        start = min(len(piece), -len(self._held) % ROUND)
-        end = len(piece) - (len(piece) - start) % ROUND
-        self._held += [as_event(piece, row, *names) for row in range(start)]
-        if len(self._held) == ROUND:
-            self._log.watch(self._held)
-            self._held = []
-        self._log.watch(as_table(piece[start:end], *names))
-        self._held += [as_event(piece, row, *names) for row in range(end, len(piece))]
 
     def _note_times(self, *more_rows: int) -> None:
         """A spell begins in the piece that raises it, and ends in the piece that clears it or on the row before."""

@@ -89,7 +89,8 @@ def _add_run_flags(run: argparse.ArgumentParser) -> None:
     add = run.add_argument_group("output").add_argument
     add("--predictions", metavar="OUT.csv", help="write each row's guesses")
     add("--probabilities", action="store_true", help="add each class's probability to --predictions")
-    add("--plot", metavar="OUT.png", help="draw the values, each class's quantiles and the rolling scores")
+    add("--plot", metavar="OUT.png", help="draw the scores over time, calibration, and the fields that matter")
+    add("--quick", action="store_true", help="score only the guesses: no log loss, AUC, avg precision or alarms")
     add("--save", metavar="STATE", help="save the models and the labels still due")
     add("--json", action="store_true", help="print the scores as JSON")
 

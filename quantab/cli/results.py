@@ -14,20 +14,22 @@ from quantab.cli.tables import print_scores
 
 
 def print_results(
-    setup: RunSetup, reader: EventReader, counts: Counts, scores: dict[str, Scores], spells: list[Spell]
+    setup: RunSetup, reader: EventReader, counts: Counts, scores: dict[str, Scores], spells: list[Spell] | None
 ) -> None:
     groups: dict[tuple[int, int], dict[str, Scores]] = {}
     for name, model in scores.items():
         groups.setdefault((model.report.rows, model.report.scored), {})[name] = model
     facts = _facts(setup, reader, counts, next(iter(scores.values())))
-    print_facts([*facts, ("alarms", alarm_report.summary(spells, counts.rows))], wrap=True)
+    if spells is not None:
+        facts.append(("alarms", alarm_report.summary(spells, counts.rows)))
+    print_facts(facts, wrap=True)
     for (rows, scored), group in groups.items():
         if len(groups) > 1:
             print_remark(f"On {scored:,} scored rows, of the {rows:,} that have {_needs(rows, groups)}:")
         print_scores(group, best_of(scores))
     if remark := _remark(list(scores.values()), len(reader.columns.features) + len(reader.columns.categories)):
         print_remark(remark)
-    alarm_report.print_alarms(spells, counts.rows, setup.time_column)
+    alarm_report.print_alarms(spells or [], counts.rows, setup.time_column)
 
 
 def _needs(rows: int, groups: dict[tuple[int, int], Any]) -> str:
@@ -65,7 +67,7 @@ def _facts(setup: RunSetup, reader: EventReader, counts: Counts, first: Scores) 
         by_reason.setdefault(reason, []).append(name)
     if by_reason:
         facts.append(("left out", "; ".join(f"{listed(names)} ({reason})" for reason, names in by_reason.items())))
-    if first.rarest is not None:
+    if first.rarest is not None and first.odds.log_loss is not None:
         share = f"{100 * first.rarity:.2g}% of those scored"
         facts.append(("rarest", f"{quoted(first.rarest)}, {share}; avg precision is of this class"))
     return facts
@@ -77,6 +79,8 @@ def _remark(scores: list[Scores], columns: int) -> str | None:
     if not any(model.wins_on_accuracy for model in scores):
         if any(model.wins_on_probabilities for model in scores):
             return "Accuracy does not tell these models from the baselines. Compare log loss, AUC and avg precision."
+        if all(model.odds.log_loss is None for model in scores):
+            return "Accuracy does not tell these models from the baselines. Without --quick, log loss and AUC may."
         return "No model here beats the better baseline, which uses no feature at all."
     # With a class that is rare enough, nearly every guess of any model is right.
     if columns > 1 and any((s.report.accuracy or 0) >= 0.999 and (s.report.kappa or 0) > 0.9 for s in scores):
@@ -85,7 +89,7 @@ def _remark(scores: list[Scores], columns: int) -> str | None:
 
 
 def as_json(
-    setup: RunSetup, reader: EventReader, counts: Counts, scores: dict[str, Scores], spells: list[Spell]
+    setup: RunSetup, reader: EventReader, counts: Counts, scores: dict[str, Scores], spells: list[Spell] | None
 ) -> dict[str, Any]:
     first, file = next(iter(scores.values())), reader.label_file
     return {
@@ -104,7 +108,7 @@ def as_json(
         "late_labels": counts.late,
         "repeated_ids": counts.repeated,
         "label_file": file and {name: getattr(file, name) for name in ("labels", "duplicates", "conflicts", "unknown")},
-        "alarms": alarm_report.as_json(spells, counts.rows, setup.time_column),
+        "alarms": None if spells is None else alarm_report.as_json(spells, counts.rows, setup.time_column),
     }
 
 

@@ -85,11 +85,11 @@ def _hand_over_labels(setup: RunSetup, label_file: LabelFile) -> None:
 
 def _replay(
     setup: RunSetup, reader: EventReader, options: argparse.Namespace, cleanup: ExitStack
-) -> tuple[Counts, list[Spell]]:
+) -> tuple[Counts, list[Spell] | None]:
     wanted, default = setup.wanted, setup.terms.default_label
     features, categories = list(wanted.features or ()), wanted.categories or ()
-    playback = Playback(setup.replays, features, categories)
-    alarms = Alarms(setup.replays, features, categories, setup.rows_before)
+    playback = Playback(setup.replays, features, categories, probabilities=not options.quick)
+    alarms = None if options.quick else Alarms(setup.replays, features, categories, setup.rows_before)
     labels = LabelCheck(wanted.label or "", [*setup.first.model.classes, *filter(None, [default])])
     keys = KeyCheck()
     trace = Trace(setup.replays, features, setup.rows_before, categories) if options.plot else None
@@ -106,10 +106,12 @@ def _replay(
             if chunk.keys:
                 keys.see(chunk.keys)
             for part in playback.pieces(chunk):
-                alarms.watch(part)
+                if alarms:
+                    alarms.watch(part)
                 for piece in trace.pieces(part) if trace else [part]:
                     guesses = playback.play(piece)
-                    alarms.score(guesses)
+                    if alarms:
+                        alarms.score(guesses)
                     if trace:
                         trace.add(piece, guesses)
                     if predictions:
@@ -129,11 +131,11 @@ def _replay(
     setup.latest_time = None if wanted.time is None else reader.latest_time
     if predictions:
         predictions.finish()
-    spells = alarms.spells()
+    spells = alarms.spells() if alarms else None
     if trace:
         from quantab.cli import plot
 
-        plot.draw(trace, options.plot, time=setup.time_column, spells=spells)
+        plot.draw(trace, options.plot, time=setup.time_column, spells=spells or [])
     return counts, spells
 
 
@@ -141,6 +143,8 @@ def _check_outputs(options: argparse.Namespace) -> None:
     """Find a bad path now, not after a long run."""
     if options.probabilities and options.predictions is None:
         raise UsageError("--probabilities needs --predictions, the file to write them to")
+    if options.probabilities and options.quick:
+        raise UsageError("--quick works out no probabilities; leave out it or --probabilities")
     if options.file == options.labels == "-":
         raise UsageError("standard input cannot be both the events and --labels")
     taken = {os.path.realpath(path): "the input" for path in (options.file, options.labels) if path}

@@ -29,9 +29,8 @@ class Scores:
     @classmethod
     def of(cls, replay: AnyReplay) -> "Scores":
         card = replay.scorecard
-        assert card.model is not None
-        assert card.rates is not None
-        return cls(replay.report(), Odds(*card.model.measures()), Odds(*card.rates.measures()))
+        odds, rates = (Odds(*part.measures()) if part else Odds(None, None, {}) for part in (card.model, card.rates))
+        return cls(replay.report(), odds, rates)
 
     @property
     def rarest(self) -> str | None:

@@ -352,3 +352,12 @@ def test_a_class_too_many_comes_with_the_others(cli):
     assert "'ok', 'alarm', 'spam', and --missing" in said
     cli("run posts.csv --text post --missing spam --save state")
     assert quantab.load("state").models["text"].classes == ("ok", "alarm")
+
+
+def test_a_quick_run_has_the_same_guesses_and_nothing_of_probabilities(cli, events):
+    full, quick = (cli(f"run events.csv --delay 9 --json {flags}").json for flags in ("", "--quick --plot out.png"))
+    for name, scores in quick["models"].items():
+        assert scores["confusion"] == full["models"][name]["confusion"]
+        assert (scores["log_loss"], scores["auc"], quick["alarms"]) == (None, None, None)
+    assert "alarms" not in cli("run events.csv --quick").out
+    assert "--quick" in cli("run events.csv --quick --predictions p.csv --probabilities", status=2).err

@@ -6,6 +6,7 @@ cdef class Monitor:
     cdef ScoreWatch scores
     cdef Arrivals arrivals
     cdef dict probabilities  # scratch, made once since making one may run the garbage collector
+    cdef dict told  # the alarms that `watch_history` gave last
 
     def __cinit__(self, source):
         """`source` is an input, or the model that has it."""
@@ -35,12 +36,11 @@ cdef class Monitor:
         return reader.finish()
 
     def watch_history(self, X):
-        """Give the fields' alarms every ROUND rows or so where they have changed, as (rows so far, kinds by field)."""
+        """Give the fields' alarms every ROUND rows where they have changed, as (rows so far, kinds by field)."""
         cdef FieldWatch fields = self.fields
         cdef Rows rows = fields.input.read_many(X, None, False)
         cdef const double* x
         cdef list changes = []
-        cdef dict before = fields.alarms()
         for i in range(rows.count):
             x = rows.at(i)
             fields.watch(x, rows.size)
@@ -48,23 +48,26 @@ cdef class Monitor:
                 fields.name_fields(x, rows.reading(i))
             if fields.events % <int>ROUND == 0:
                 PyErr_CheckSignals()
-                if fields.alarms() != before:
-                    before = fields.alarms()
-                    changes.append((fields.events, before))
+                alarms = fields.alarms()
+                if alarms != self.told:
+                    self.told = alarms
+                    changes.append((fields.events, alarms))
         return changes
 
     def score_history(self, list classes not None, const double[:, :] probabilities, const int64_t[:] truths):
         """Give the rows at which the scores become worse or stop being so. Rows with no truth or answer are skipped."""
         cdef ScoreWatch scores = self.scores
+        cdef Py_ssize_t count = len(classes)
         cdef int[::1] places = np.array([scores.place_for(seal(label, "label")) for label in classes], np.intc)
         cdef list changes = []
         cdef double worse = scores.totals.worse
-        if probabilities.shape[0] != truths.shape[0] or probabilities.shape[1] != len(classes):
+        if probabilities.shape[0] != truths.shape[0] or probabilities.shape[1] != count:
             raise ValueError("probabilities must have a row for each truth, and a column for each class")
         for i in range(truths.shape[0]):
-            if 0 <= truths[i] < len(classes) and not isnan(probabilities[i, truths[i]]):
+            if 0 <= truths[i] < count and not isnan(probabilities[i, truths[i]]):
                 actual = places[truths[i]]
-                scores.add(actual if actual < scores.end else -1, -1, probabilities[i, truths[i]], 1)
+                scores.add(actual if actual < scores.end else -1, probabilities[i, truths[i]], 1)
+                scores.rescale_if_due()
                 if scores.totals.worse != worse:
                     worse = scores.totals.worse
                     changes.append(i)

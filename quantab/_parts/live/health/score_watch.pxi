@@ -7,6 +7,7 @@ cdef enum:
     CONFIDENCE_BINS = 20
     LEAST_HORIZON = 1000
     RARE_LABELS = 50
+    LONGER = 20  # the long run, in recent horizons
     PROMISES = 2000
 
 
@@ -18,12 +19,12 @@ cdef struct ClassScores:  # weights in the ScoreTotals' `unit`, which grows so t
 cdef struct ScoreTotals:
     double unit, weight, commonest
     double loss, base, spread  # base: the loss of the classes' rates alone
-    double long_loss, long_base, worse
+    double long_loss, long_base, long_weight, worse
     Fading promised
     Fading surplus[CONFIDENCE_BINS]  # by how much answers of each confidence have proved better than they said
 
 assert_saved_size(sizeof(ClassScores), 4120)
-assert_saved_size(sizeof(ScoreTotals), 408)
+assert_saved_size(sizeof(ScoreTotals), 416)
 
 
 cdef inline int odds_bin(double chance) noexcept nogil:
@@ -92,44 +93,53 @@ cdef class ScoreWatch:
 
     cdef int score(self, dict probabilities, truth, guess, double weight) except -1:
         cdef int place, actual = self.place_for(truth), guessed = -1 if guess is None else self.place_for(guess)
+        cdef ClassScores* scores
         memset(self.chances, 0, self.end * sizeof(double))
         for token, chance in probabilities.items():
             place = self.place_for(token)
             if place >= 0:
                 self.chances[place] = chance
-        return self.add(actual, guessed, probabilities.get(truth, 0), weight)
+        weight = lesser(weight, 1e12)
+        self.add(actual, probabilities.get(truth, 0), weight)
+        weight *= self.totals.unit
+        for place in range(self.end):
+            scores = self.classes[place]
+            scores.by_odds[place == actual][odds_bin(self.chances[place])] += weight
+            scores.guessed += weight * (place == guessed)
+            scores.right += weight * (place == actual == guessed)
+        return self.rescale_if_due()
 
-    cdef int add(self, int actual, int guessed, double chance, double weight) except -1:
-        """`chances` has been filled, and `chance` is that of the true class."""
+    cdef void add(self, int actual, double chance, double weight) noexcept:
+        """Count an event's class, and the loss for the chance that it was given."""
         cdef ScoreTotals* totals = &self.totals
         cdef double rare = 1 - totals.commonest / totals.weight if totals.weight > 0 else 1
         cdef double rate = greater(lesser(rare / <int>RARE_LABELS, 1.0 / <int>LEAST_HORIZON), 1.0 / <int>LONG_RUN)
         cdef double before = self.classes[actual].actual / totals.unit if actual >= 0 else 0
-        cdef ClassScores* scores
-        weight = lesser(weight, 1e12)
-        self.judge(
-            -weight * log(greater(chance, LEAST_CHANCE)), -weight * log((before + 0.5) / (totals.weight + 1)), rate
-        )
+        cdef double base = -weight * log((before + 0.5) / (totals.weight + 1))
         totals.unit, totals.weight = totals.unit / (1 - rate), flushed(totals.weight * (1 - rate) + weight)
-        totals.commonest, weight = 0, weight * totals.unit
-        for place in range(self.end):
-            scores = self.classes[place]
-            scores.by_odds[place == actual][odds_bin(self.chances[place])] += weight
-            scores.actual += weight * (place == actual)
-            scores.guessed += weight * (place == guessed)
-            scores.right += weight * (place == actual == guessed)
-            totals.commonest = greater(totals.commonest, scores.actual / totals.unit)
-        return self.rescale() if unlikely(totals.unit > 1e9) else 0
+        totals.long_weight = flushed(totals.long_weight * (1 - rate / <int>LONGER) + weight)
+        totals.commonest = flushed(totals.commonest * (1 - rate))
+        if actual >= 0:
+            self.classes[actual].actual += weight * totals.unit
+            totals.commonest = greater(totals.commonest, before * (1 - rate) + weight)
+        self.judge(-weight * log(greater(chance, LEAST_CHANCE)), base, rate)
 
-    cdef void judge(self, double loss, double base, double rate) noexcept:
-        """Worse: the share of the base's loss that is left has grown, by a tenth of it and by more than chance."""
+    cdef inline void judge(self, double loss, double base, double rate) noexcept:
+        """Worse: the loss has risen, and so has its share of the base's, by a tenth and by more than chance."""
         cdef ScoreTotals* t = &self.totals
-        t.long_loss = flushed(t.long_loss * (1 - rate / 20) + loss)
-        t.long_base = flushed(t.long_base * (1 - rate / 20) + base)
+        t.long_loss = flushed(t.long_loss * (1 - rate / <int>LONGER) + loss)
+        t.long_base = flushed(t.long_base * (1 - rate / <int>LONGER) + base)
         t.loss, t.base = flushed(t.loss * (1 - rate) + loss), flushed(t.base * (1 - rate) + base)
         cdef double usual = t.long_loss / t.long_base if t.long_base > 0 else 1, surprise = loss - usual * base
+        cdef double bar = 0.5 if t.worse else 1
         t.spread = flushed(t.spread * (1 - 2 * rate) + surprise * surprise)
-        t.worse = t.loss - usual * t.base > greater(0.1 * t.base, 5 * sqrt(t.spread)) * (0.5 if t.worse else 1)
+        t.worse = (
+            t.loss * t.long_weight > (1 + 0.1 * bar) * t.long_loss * t.weight
+            and t.loss - usual * t.base > bar * greater(0.1 * t.base, 5 * sqrt(t.spread))
+        )
+
+    cdef inline int rescale_if_due(self) except -1:
+        return self.rescale() if unlikely(self.totals.unit > 1e9) else 0
 
     cdef int rescale(self) except -1:
         """Also frees the place of a class that has faded away, if places are short."""
