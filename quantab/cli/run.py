@@ -143,8 +143,8 @@ def _check_outputs(options: argparse.Namespace) -> None:
     """Find a bad path now, not after a long run."""
     if options.probabilities and options.predictions is None:
         raise UsageError("--probabilities needs --predictions, the file to write them to")
-    if options.probabilities and options.quick:
-        raise UsageError("--quick works out no probabilities; leave out it or --probabilities")
+    if options.quick and (options.probabilities or options.plot):
+        raise UsageError("--quick works out no probabilities, which --probabilities and --plot need")
     if options.file == options.labels == "-":
         raise UsageError("standard input cannot be both the events and --labels")
     taken = {os.path.realpath(path): "the input" for path in (options.file, options.labels) if path}

@@ -355,9 +355,10 @@ def test_a_class_too_many_comes_with_the_others(cli):
 
 
 def test_a_quick_run_has_the_same_guesses_and_nothing_of_probabilities(cli, events):
-    full, quick = (cli(f"run events.csv --delay 9 --json {flags}").json for flags in ("", "--quick --plot out.png"))
+    full, quick = (cli(f"run events.csv --delay 9 --json {flags}").json for flags in ("", "--quick"))
     for name, scores in quick["models"].items():
         assert scores["confusion"] == full["models"][name]["confusion"]
         assert (scores["log_loss"], scores["auc"], quick["alarms"]) == (None, None, None)
     assert "alarms" not in cli("run events.csv --quick").out
-    assert "--quick" in cli("run events.csv --quick --predictions p.csv --probabilities", status=2).err
+    for flags in ("--predictions p.csv --probabilities", "--plot out.png"):
+        assert "--quick" in cli(f"run events.csv --quick {flags}", status=2).err
