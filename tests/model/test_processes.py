@@ -155,8 +155,13 @@ def test_a_handler_may_ask_and_save_during_a_batch_and_sees_the_model_as_it_was(
 
 def test_a_handler_that_trains_the_model_undoes_the_batch():
     model, twin = AutoClassifier(), AutoClassifier()
-    twin.update(X[0], "handler's")
-    with timer(lambda: model.update(X[0], "handler's"), 0.02), pytest.raises(RuntimeError, match="signal handler"):
+
+    def train():
+        for each in model, twin:
+            each.update(X[0], "handler's")
+
+    # It repeats, since on a busy machine the first may come before the batch has begun.
+    with timer(train, 0.02, 0.02), pytest.raises(RuntimeError, match="signal handler"):
         model.update_many(X, Y)
     assert dumps(model) == dumps(twin)
 
