@@ -39,5 +39,6 @@ def draw_influences(ax: Any, trace: Trace) -> None:
     ax.set_yticks(places, [printable(name, 28) for name in names])
     among = f", of {len(trace.influences):,}" if len(trace.influences) > len(names) else ""
     ax.set(title=f"The fields that matter most{among}", xlabel="rise in log loss without it")
+    ax.locator_params(axis="x", nbins=5)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.set(xlim=(0, None), ylim=(max(len(names), FIELDS_DRAWN * 2 // 3) - 0.5, -0.5))
