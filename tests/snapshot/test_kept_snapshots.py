@@ -46,6 +46,7 @@ def test_a_released_path_still_leads_to_its_object(path):
 
 
 def test_results_pickled_by_the_first_release_load():
+    pytest.importorskip("numpy._core", reason="NumPy 1.26.0 cannot unpickle the arrays of NumPy 2")
     report, stats, text = pickle.loads((FOLDER / "v1" / "results.pickle").read_bytes())
     stream = quantab.Stream(quantab.AntiBayes())
     stream.classify(1, 1.0)
