@@ -234,7 +234,7 @@ def test_a_save_that_does_not_finish_lets_go(ending, between_slices, tmp_path):
     elif ending == "dropped":
         del saving
     else:
-        between_slices(lambda: signal.raise_signal(signal.SIGINT))
+        between_slices(lambda: signal.default_int_handler(signal.SIGINT, None))  # a shell's job may ignore SIGINT
         with pytest.raises(KeyboardInterrupt):
             saving.finish()
     touch(fleet, range(60, 120), 50)
