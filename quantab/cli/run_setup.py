@@ -1,11 +1,9 @@
 """What a run is to do: from the flags, or from the run that it resumes."""
 
 import argparse
-import csv
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import Any
 
 import quantab
@@ -13,7 +11,7 @@ from quantab.cli.arguments import TIME_FORMATS
 from quantab.cli.lateness import Lateness, parse_duration
 from quantab.cli.messages import UsageError, counted, listed, quoted
 from quantab.cli.models import take_categories
-from quantab.cli.reading.names import LISTS, PARTS, Wanted, gist
+from quantab.cli.reading.names import LISTS, PARTS, Wanted, gist, split_names
 from quantab.cli.terms import Terms
 from quantab.cli.time_column import TimeColumn
 from quantab.evaluation._run import AnyReplay, Run
@@ -154,15 +152,6 @@ def make_setup(options: argparse.Namespace) -> RunSetup:
     setup.time_format = options.time_format or setup.time_format
     setup.label_time_format = options.time_format or setup.label_time_format
     return setup
-
-
-def split_names(listing: str | None, flag: str, noun: str = "column") -> list[str] | None:
-    if listing is None:
-        return None
-    cells = chain.from_iterable(csv.reader(listing.splitlines(), skipinitialspace=True))
-    if names := [name.strip() for name in cells if name.strip()]:
-        return names
-    raise UsageError(f"{flag} names no {noun}")
 
 
 def _checked_lateness(wanted: Wanted, lateness: Lateness | None) -> Lateness:

@@ -9,7 +9,7 @@ from quantab import _core
 from quantab.cli import models
 from quantab.cli.lateness import parse_duration
 from quantab.cli.messages import UsageError, listed, quoted
-from quantab.cli.run_setup import split_names
+from quantab.cli.reading.names import split_names
 from quantab.evaluation._respelling import as_a_frame_reads
 from quantab.evaluation._run import Run
 

@@ -1,8 +1,9 @@
 """Long runs of combining marks take linear time, and give the words that they always gave."""
 
 import sys
-import time
 import unicodedata
+from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,11 +14,19 @@ from quantab.text import _words
 @pytest.mark.parametrize(
     "marks", ["\u0301\u0316", "\u0f73", "\uff9e\u0301", "\u0301\u200d\u0316", "\U0001d16d\u0316"], ids=ascii
 )
-def test_the_longest_run_is_quick(marks):
-    _words.word_pattern()
-    start = time.process_time()
-    _words.split_words("a" + marks * (90_000 // len(marks)))
-    assert time.process_time() - start < 1  # a tenth of that is usual; unsorted, they take over five seconds
+def test_a_long_run_reaches_normalize_in_order(marks, monkeypatch):
+    """Which sorts by insertion, and so takes linear time only then."""
+    given = []
+
+    def normalize(form, text):
+        given.append(text)
+        return unicodedata.normalize(form, text)
+
+    monkeypatch.setattr(_words, "unicodedata", SimpleNamespace(**vars(unicodedata) | {"normalize": normalize}))
+    _words.split_words("a" + marks * 3000)
+    parts = [part for character in max(given, key=len) for part in unicodedata.normalize("NFKD", character)]
+    assert len(parts) > 6000
+    assert not any(before > after > 0 for before, after in pairwise(map(unicodedata.combining, parts)))
 
 
 def test_sorting_covers_every_mark_and_changes_no_word(monkeypatch):

@@ -1,5 +1,6 @@
 """The names of columns."""
 
+import csv
 import itertools
 import re
 import unicodedata
@@ -7,6 +8,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
+
+from quantab.cli.messages import UsageError
 
 LABEL_NAMES = ("label", "class", "target")
 PARTS = {part: "--" + part.replace("_", "-") for part in ("label", "time", "label_time", "key", "text", "weight", "id")}
@@ -42,3 +45,12 @@ def distinct(names: Sequence[str]) -> list[str]:
     names = [name.strip() for name in names]
     counts, numbers = Counter(names), defaultdict[str, Iterator[int]](lambda: itertools.count(1))
     return [f"{name}#{next(numbers[name])}" if name and counts[name] > 1 else name for name in names]
+
+
+def split_names(listing: str | None, flag: str, noun: str = "column") -> list[str] | None:
+    if listing is None:
+        return None
+    cells = itertools.chain.from_iterable(csv.reader(listing.splitlines(), skipinitialspace=True))
+    if names := [name.strip() for name in cells if name.strip()]:
+        return names
+    raise UsageError(f"{flag} names no {noun}")
