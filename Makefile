@@ -101,12 +101,12 @@ $(VENV)/group-%: pyproject.toml $(VENV)/created
 	@touch $@
 
 $(VENV)/extra-%: $(VENV)/group-build $(CORE)
-	@echo 'Compiling the core; this takes about a minute.'
+	@echo 'Compiling the core; this takes a few minutes.'
 	$(INSTALL) '.[$*]'
 	@touch $@
 
 $(VENV)/for-tests: $(VENV)/group-build $(VENV)/group-test $(CORE)
-	@echo 'Compiling the core; this takes about a minute.'
+	@echo 'Compiling the core; this takes a few minutes.'
 	$(INSTALL) '.[$(EXTRAS)]'
 	@touch $@
 
