@@ -10,7 +10,6 @@ import logging
 import os
 import shutil
 import sqlite3
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -22,7 +21,7 @@ from quantab import _core
 from quantab.service._bodies import Refusal
 from quantab.service._calls import Calls, Kind
 from quantab.service._journal import Journal, Mark
-from quantab.snapshot import _saving
+from quantab.snapshot import _atomic, _saving
 
 log = logging.getLogger("quantab")
 
@@ -134,7 +133,7 @@ class Store:
             draft.replace(self.path)
         finally:
             draft.unlink(missing_ok=True)
-        _flush_folder(self.path.parent)
+        _atomic.flush_folder(self.path.parent)
         with self._lock:
             self._journal.keep_only_mark(digest)
         while self._trim_some():
@@ -173,15 +172,6 @@ def _taken_over(live: Any) -> Calls:
 def _digest(path: Path) -> bytes:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").digest()
-
-
-def _flush_folder(path: Path) -> None:
-    if sys.platform != "win32":
-        folder = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
 
 
 @contextlib.contextmanager

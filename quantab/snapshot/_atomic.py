@@ -43,8 +43,13 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
                 if file.closed or _is_at(draft, file.fileno()):
                     draft.unlink()
             raise
-    if sys.platform != "win32":  # the new name is durable only once its folder is
-        with _opened(target.parent) as folder:
+    flush_folder(target.parent)
+
+
+def flush_folder(path: Path) -> None:
+    """A file's new name is durable only once its folder is."""
+    if sys.platform != "win32":
+        with _opened(path) as folder:
             os.fsync(folder)
 
 
