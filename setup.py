@@ -1,4 +1,10 @@
-"""Builds the one extension. QUANTAB_SANITIZE=1 adds AddressSanitizer, UBSan and bounds checks."""
+"""Builds the one extension. These variables are for tests:
+
+QUANTAB_SANITIZE=address   AddressSanitizer, UBSan and bounds checks
+QUANTAB_SANITIZE=thread    ThreadSanitizer
+QUANTAB_OPTIMIZE=0 or 1    that level for Cython's output, which takes nearly all the time; the kernels stay at 3
+CYTHON_CACHE_DIR           a folder in which builds share Cython's output
+"""
 
 import os
 import sys
@@ -7,20 +13,48 @@ from pathlib import Path
 import numpy
 from Cython.Build import cythonize
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
 
-SANITIZE = os.environ.get("QUANTAB_SANITIZE") == "1"
+SANITIZERS = {
+    "": [],
+    "address": ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"],
+    "thread": ["-fsanitize=thread"],
+}
+SANITIZE = os.environ.get("QUANTAB_SANITIZE", "").replace("1", "address")
+OPTIMIZE = os.environ.get("QUANTAB_OPTIMIZE")
 
 if sys.platform == "win32":
-    compile_flags = ["/O2", "/fp:precise"]
+    compile_flags, generated_flags = ["/O2", "/fp:precise"], []
 else:
     # Fused multiply-adds would round differently from one processor to the next.
     compile_flags = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fvisibility=hidden"]
     # In so large a file the compiler runs out of its allowance for inlining, and then a call takes a tenth longer.
-    compile_flags += [] if SANITIZE else ["-DCYTHON_INLINE=inline __attribute__((always_inline))"]
-link_flags = []
+    generated_flags = [] if SANITIZE else ["-DCYTHON_INLINE=inline __attribute__((always_inline))"]
+    if OPTIMIZE:
+        generated_flags = [f"-O{OPTIMIZE}"]
 if SANITIZE:
-    link_flags = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
-    compile_flags += [*link_flags, "-O1", "-g1", "-fno-omit-frame-pointer", "-fno-wrapv"]
+    compile_flags += [*SANITIZERS[SANITIZE], "-O1", "-g1", "-fno-omit-frame-pointer", "-fno-wrapv"]
+
+
+class BuildCore(build_ext):
+    def run(self) -> None:
+        if self.editable_mode:  # a lasting folder, so that a further extra or environment compiles nothing
+            self.build_lib = f"build/editable{SANITIZE}{OPTIMIZE or ''}"
+        super().run()
+
+    def build_extensions(self) -> None:
+        """setuptools has one list of flags for all of an extension's files."""
+        compile_files = self.compiler.compile
+
+        def compile_each(sources: list[str], *, extra_postargs: list[str], **options: object) -> list[str]:
+            objects = []
+            for source in sources:
+                own_flags = generated_flags if Path(source).stem == "_core" else []
+                objects += compile_files([source], extra_postargs=extra_postargs + own_flags, **options)
+            return objects
+
+        self.compiler.compile = compile_each
+        super().build_extensions()
 
 
 def parts(*suffixes: str) -> list[str]:
@@ -31,16 +65,18 @@ core = Extension(
     "quantab._core",
     ["quantab/_core.pyx", *parts(".c")],
     include_dirs=[numpy.get_include(), "quantab/_parts"],
-    depends=parts(".h", ".pxi"),
+    depends=["setup.py", *parts(".h", ".pxi")],
     define_macros=[("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION"), ("CYTHON_CLINE_IN_TRACEBACK", "0")],
     extra_compile_args=compile_flags,
-    extra_link_args=link_flags,
+    extra_link_args=SANITIZERS[SANITIZE],
 )
 
 setup(
+    cmdclass={"build_ext": BuildCore},
     ext_modules=cythonize(
         core,
-        build_dir="build/sanitized" if SANITIZE else "build/plain",
-        compiler_directives={"boundscheck": SANITIZE},
-    )
+        build_dir=f"build/{SANITIZE or 'plain'}",
+        compiler_directives={"boundscheck": SANITIZE == "address"},
+        cache="CYTHON_CACHE_DIR" in os.environ,
+    ),
 )
