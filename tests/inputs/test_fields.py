@@ -236,3 +236,10 @@ def test_a_model_of_numbers_says_what_is_wrong_with_a_dict():
         model.classify({"a": 1, "c": 2})
     with pytest.raises(TypeError, match=r"x\['b'\] must be a number.*EventClassifier"):
         model.classify({"b": "word", "a": 1})
+
+
+@pytest.mark.parametrize("part", [datetime.weekday, lambda moment: moment.hour // 4], ids=["weekday", "hour"])
+def test_both_parts_of_a_moment_are_learned(part):
+    moments = [NOON + timedelta(hours=hours) for hours in np.random.default_rng(0).integers(10**5, size=2000).tolist()]
+    report = evaluate(EventClassifier(), [{"at": moment} for moment in moments], [part(m) < 3 for m in moments])
+    assert report.accuracy > 0.95

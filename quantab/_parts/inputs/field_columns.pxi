@@ -1,6 +1,15 @@
 # Frames and arrays as events with named fields. Each distinct value of a column is read once, and a row is put together
 # only when it is asked for, so a batch takes little more memory than it came in.
 
+cdef enum:
+    WORDS_A_FIELD = 8  # that fit in the bytes of one
+
+
+cdef struct ValueRead:
+    Field fields[FIELDS_A_VALUE]
+    uint32_t room_for_words[MAX_TEXT_WORDS]
+
+
 cdef struct Column:
     Field pattern  # first, for compare_names
     const char* numbers  # or NULL, and then row i has fields[starts[codes[i]]:starts[codes[i] + 1]]
@@ -8,6 +17,7 @@ cdef struct Column:
     const int32_t* codes
     const int64_t* starts
     const Field* fields
+    bint is_text  # then a value's field is followed by its words, which take the room of whole fields
 
 
 @cython.final
@@ -23,7 +33,7 @@ cdef class FieldColumns(FieldRows):
         self.count, self.size, self.width, self.column_names = table.rows, 1, len(table.columns), list(table.columns)
         self.fields, self.unsound, self.memory = self.count * self.width, np.zeros(self.count, np.uint8), []
         self.columns = <Column*>calloc(self.width + 1, sizeof(Column))
-        self.current = <Fields*>malloc(fields_bytes(FIELDS_A_VALUE * self.width + 1))
+        self.current = <Fields*>malloc(fields_bytes(FIELDS_A_VALUE * self.width + 1, input.most_words()))
         if not self.columns or not self.current:
             raise MemoryError()
         for place, name in enumerate(self.column_names):
@@ -31,6 +41,9 @@ cdef class FieldColumns(FieldRows):
             column, values = &self.columns[place], table.columns[name]
             column.pattern.name, column.pattern.place = read_name(name), place
             column.pattern.is_category = type(values) is tables.Categories or input.is_category(column.pattern.name)
+            column.is_text = input.is_text(column.pattern.name)
+            if column.is_text and isinstance(values, cnp.ndarray):
+                values = list(values.tolist())
             if isinstance(values, cnp.ndarray):
                 self.read_numbers(column, name, values, lenient)
             else:
@@ -55,7 +68,8 @@ cdef class FieldColumns(FieldRows):
         return 0
 
     cdef int read_coded(self, Column* column, name, coded, bint lenient) except -1:
-        cdef Field[FIELDS_A_VALUE] read
+        cdef ValueRead value_read
+        cdef Field* read = value_read.fields
         cdef ByteWriter table = ByteWriter(sizeof(Field))
         cdef list values = list(coded.values)
         cdef cnp.ndarray codes = np.array(coded.codes, np.int32), starts = np.zeros(len(values) + 1, np.int64)
@@ -64,10 +78,16 @@ cdef class FieldColumns(FieldRows):
         if self.count and not arrays.EMPTY <= codes.min() <= codes.max() < len(values):
             raise ValueError(f"column {brief(name)} has a code without a value")
         errors = {}
+        memset(&value_read, 0, sizeof(value_read))
         for code, value in enumerate(values):
+            PyErr_CheckSignals()
             read[0] = column.pattern
             try:
-                table.put(read, read_value(value, name, column.pattern.is_category, read) * sizeof(Field))
+                if not column.is_text:
+                    table.put(read, read_value(value, name, column.pattern.is_category, read) * sizeof(Field))
+                elif read_text(value, name, read, <uint32_t*>&read[1]):
+                    table.put(read, (2 + (read[0].words - 1) // <int>WORDS_A_FIELD) * sizeof(Field))
+                    self.fields += read[0].words
             except (TypeError, ValueError) as error:
                 errors[code] = error
             ends[code] = table.size // sizeof(Field)
@@ -82,9 +102,11 @@ cdef class FieldColumns(FieldRows):
     cdef const double* make(self, Py_ssize_t i) except NULL nogil:
         cdef Field* first = self.current.field
         cdef Field* field = first
+        cdef uint32_t* words = <uint32_t*>(first + FIELDS_A_VALUE * self.width + 1)
         cdef const Column* column
         cdef double number
-        cdef int64_t place, j
+        cdef int64_t place, j, start, end
+        self.current.words = 0
         for place in range(self.width):
             column = &self.columns[place]
             if column.numbers:
@@ -93,10 +115,18 @@ cdef class FieldColumns(FieldRows):
                 set_number(field, number, column.pattern.is_category)
                 field += isfinite(number) != 0
             elif column.codes[i] >= 0:
-                for j in range(column.starts[column.codes[i]], column.starts[column.codes[i] + 1]):
+                start, end = column.starts[column.codes[i]], column.starts[column.codes[i] + 1]
+                if column.is_text and start < end:
+                    field[0] = column.fields[start]
+                    field.first_word = self.current.words
+                    memcpy(words + field.first_word, &column.fields[start + 1], field.words * sizeof(uint32_t))
+                    self.current.words += field.words
+                    field += 1
+                    continue
+                for j in range(start, end):
                     field[0] = column.fields[j]
                     field += 1
-        self.current.count = field - first
+        close_fields(self.current, field, words)
         return <const double*>self.current
 
     cdef object reading(self, Py_ssize_t i):

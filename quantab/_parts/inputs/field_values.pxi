@@ -1,14 +1,21 @@
 # One name and one value of an event, read into Fields.
 
+from libc.stdint cimport uint16_t
+
 cdef extern from "inputs/fields.h" nogil:
     ctypedef struct Field:
         uint64_t name, value
         double number
-        int32_t is_category, place
+        uint16_t is_category, place, first_word, words
 
     ctypedef struct Fields:
-        int64_t count
+        int32_t count, words
         Field field[1]
+
+    enum:
+        MAX_TEXTS, MAX_TEXT_WORDS
+
+    uint32_t* words_of(const Fields* fields)
 
 cdef enum:
     # A moment becomes two fields. Their names follow its own, so that the three stay side by side when sorted.

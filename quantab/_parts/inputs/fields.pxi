@@ -1,5 +1,7 @@
 # Named fields as x: one event, or a list of them. field_columns.pxi reads frames and arrays.
 
+include "field_words.pxi"
+
 cdef enum:
     FEW_FIELDS = 48  # up to here, insertion sorts quicker than qsort
 
@@ -22,8 +24,29 @@ cdef inline void sort_by_name(Field* fields, Py_ssize_t count) noexcept nogil:
         fields[j] = moving
 
 
-cdef inline Py_ssize_t fields_bytes(Py_ssize_t count) noexcept nogil:
-    return sizeof(int64_t) + count * sizeof(Field)
+cdef inline Py_ssize_t fields_bytes(Py_ssize_t count, Py_ssize_t words=0) noexcept nogil:
+    return sizeof(int64_t) + count * sizeof(Field) + (words + 1) // 2 * sizeof(int64_t)
+
+
+cdef inline void close_fields(Fields* fields, const Field* end, const uint32_t* words) noexcept nogil:
+    """The words were gathered further on, since the number of fields was not known."""
+    fields.count = end - &fields.field[0]
+    if fields.words:
+        memmove(words_of(fields), words, fields.words * sizeof(uint32_t))
+
+
+cdef object sorted_hashes(names):
+    return np.array(sorted([read_name(name) for name in names]), np.uint64)
+
+
+cdef inline bint is_among(uint64_t name, const uint64_t[::1] names) noexcept nogil:
+    cdef Py_ssize_t low = 0, high = names.shape[0]
+    while low < high:
+        if names[(low + high) // 2] < name:
+            low = (low + high) // 2 + 1
+        else:
+            high = (low + high) // 2
+    return low < names.shape[0] and names[low] == name
 
 
 cdef int check_field_count(Py_ssize_t count, str name) except -1:
@@ -55,35 +78,48 @@ cdef dict as_fields(x):
 cdef class FieldInput(Input):
     cdef const uint64_t[::1] categories  # the hashes of the names whose numbers are categories too, sorted
 
-    def __cinit__(self, categories):
-        self.categories = np.array(sorted([read_name(name) for name in categories]), np.uint64)
+    cdef const uint64_t[::1] texts  # the same for free text
+
+    def __cinit__(self, categories, texts):
+        self.categories, self.texts = sorted_hashes(categories), sorted_hashes(texts)
+        for name in texts:
+            if self.is_category(read_name(name)):
+                raise ValueError(f"{brief(name)} is in both categories and texts")
 
     cdef inline bint is_category(self, uint64_t name) noexcept nogil:
-        cdef Py_ssize_t low = 0, high = self.categories.shape[0]
-        while low < high:
-            if self.categories[(low + high) // 2] < name:
-                low = (low + high) // 2 + 1
-            else:
-                high = (low + high) // 2
-        return low < self.categories.shape[0] and self.categories[low] == name
+        return self.categories.shape[0] and is_among(name, self.categories)
+
+    cdef inline bint is_text(self, uint64_t name) noexcept nogil:
+        return self.texts.shape[0] and is_among(name, self.texts)
+
+    cdef inline Py_ssize_t most_words(self) noexcept nogil:
+        return self.texts.shape[0] * <Py_ssize_t>MAX_TEXT_WORDS
 
     cdef object read_other(self, x, double time, Row* row):
         """The result has the event as a dict, and owns the fields of a long one."""
         cdef dict event = as_fields(x)
-        cdef Py_ssize_t count = len(event), size = fields_bytes(FIELDS_A_VALUE * count), place = 0
+        cdef Py_ssize_t count = len(event), size = fields_bytes(FIELDS_A_VALUE * count, self.most_words()), place = 0
         check_field_count(count, "x")
         memory = None if size <= <Py_ssize_t>sizeof(row.local) else PyBytes_FromStringAndSize(NULL, size)
         row.values, row.size = &row.local[0] if memory is None else <double*><char*>memory, 1
         cdef Fields* fields = <Fields*>row.values
         cdef Field* first = fields.field
         cdef Field* field = first
+        cdef uint32_t* words = <uint32_t*>(first + FIELDS_A_VALUE * count)
+        fields.words = 0
         for name, value in event.items():
             if unlikely(place == count):
                 raise RuntimeError("x changed while it was read")
-            field.name, field.place = read_name(name), place
-            field += read_value(value, name, self.is_category(field.name), field)
+            field.name, field.place, field.first_word, field.words = read_name(name), place, fields.words, 0
+            if likely(not self.is_text(field.name)):
+                field += read_value(value, name, self.is_category(field.name), field)
+            elif fields.words + <Py_ssize_t>MAX_TEXT_WORDS > self.most_words():
+                raise field_refusal(ValueError, name, "has the same name as another text")
+            elif read_text(value, name, field, words + fields.words):
+                fields.words += field.words
+                field += 1
             place += 1
-        fields.count = field - first
+        close_fields(fields, field, words)
         sort_by_name(first, fields.count)
         for place in range(1, fields.count):
             if unlikely(first[place].name == first[place - 1].name):
@@ -140,7 +176,7 @@ cdef class ListedFields(FieldRows):
                 self.refuse(error, i, lenient)
                 blocks.put_int(0)
             else:
-                blocks.put(row.values, fields_bytes((<Fields*>row.values).count))
+                blocks.put(row.values, fields_bytes((<Fields*>row.values).count, (<Fields*>row.values).words))
         self.fields, self.blocks = blocks.size // sizeof(Field), blocks.finish()
         self.first = PyByteArray_AS_STRING(self.blocks)
 

@@ -28,7 +28,7 @@ int events_conflict(const Events *model, const Fields *fields) {
 }
 
 int64_t events_note_bytes(const Events *model, int classes, const Fields *fields) {
-    return note_bytes(verdicts_of(model, classes), fields->count);
+    return note_bytes(verdicts_of(model, classes), fields->count, text_length(fields));
 }
 
 static int answer(const Events *model, const Tally *tally, int classes, double *odds) {

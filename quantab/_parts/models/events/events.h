@@ -13,9 +13,10 @@ typedef struct Events Events;
 
 enum {
     EVENTS_MOST_FIELDS = 20000,
+    EVENTS_MOST_TEXT = MAX_TEXTS * (1 + MAX_TEXT_WORDS),
     EVENTS_MOST_CLASSES = 4096,
     EVENTS_LEAST_BYTES = 1000000, /* the smallest max_bytes */
-    EVENTS_SCRATCH_BYTES = 3200000,
+    EVENTS_SCRATCH_BYTES = 3400000,
 };
 
 void events_use_avx2(int yes);

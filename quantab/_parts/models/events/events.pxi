@@ -16,12 +16,13 @@ cdef tuple as_names(names, str parameter):
 
 
 cdef class EventClassifier(Model):
-    """EventClassifier(*, categories=(), max_bytes=28_000_000)
+    """EventClassifier(*, categories=(), texts=(), max_bytes=28_000_000)
 --
 
     Gives calibrated probabilities for events as services have them: mappings of names to numbers, words and times.
 
-    A number is a quantity, unless its name is in `categories`. Memory grows with use, up to `max_bytes`.
+    A number is a quantity, unless its name is in `categories`. A field in `texts` holds free text, whose words count as
+    categories. Memory grows with use, up to `max_bytes`.
 
     >>> model = EventClassifier()
     >>> for _ in range(20):
@@ -31,15 +32,18 @@ cdef class EventClassifier(Model):
     'fraud'
     """
 
-    cdef tuple categories
+    cdef tuple categories, texts
     cdef int64_t max_bytes
 
-    def __init__(self, *, categories=(), max_bytes=DEFAULT_EVENT_BYTES):
-        cdef tuple names = as_names(categories, "categories")
+    def __init__(self, *, categories=(), texts=(), max_bytes=DEFAULT_EVENT_BYTES):
+        cdef tuple names = as_names(categories, "categories"), worded = as_names(texts, "texts")
+        if len(worded) > MAX_TEXTS:
+            raise ValueError(f"texts has {len(worded):,} names, and the limit is {MAX_TEXTS}")
         cdef int64_t budget = as_count(max_bytes, "max_bytes", EVENTS_LEAST_BYTES, MAX_STATE_BYTES)
-        cdef FieldInput input = FieldInput(names)
+        cdef FieldInput input = FieldInput(names, worded)
         Model.__init__(self)
-        self.categories, self.max_bytes, self.input, self.takes_weights = names, budget, input, True
+        self.categories, self.texts, self.max_bytes = names, worded, budget
+        self.input, self.takes_weights = input, True
         self.spec.heap = &EVENT_HEAP_STEPS  # drivers ask before the first event
 
     cdef int lay_out(self, Spec* spec) except -1:
@@ -91,4 +95,4 @@ cdef class EventClassifier(Model):
         return explained
 
     def _parameters(self):
-        return {"categories": self.categories, "max_bytes": self.max_bytes}
+        return {"categories": self.categories, "texts": self.texts, "max_bytes": self.max_bytes}

@@ -37,10 +37,13 @@ static void choose_heads(const Events *model, Scratch *scratch, const Note *note
 static void judge(const Events *model, Scratch *scratch, int classes, const Fields *fields, Note *note) {
     Tally *tally = scratch->tally;
     const int heads = verdicts_of(model, classes), plural = is_plural(model, classes);
-    const Note header = {note_bytes(heads, fields->count), (int32_t)fields->count, (int16_t)heads, (int16_t)plural};
+    const int length = text_length(fields);
+    const Note header = {note_bytes(heads, fields->count, length), (int16_t)fields->count, (int16_t)length,
+                         (int16_t)heads, (int16_t)plural};
     memset(note, 0, header.size);
     *note = header;
     fields_read(model, scratch->found, fields, note, scratch->yardstick);
+    texts_write(fields, note);
     start_tallies(model, tally, classes);
 
     int head[MOST_HEADS];

@@ -84,7 +84,7 @@ KERNEL void fields_read(const Events *model, Found *found, const Fields *fields,
             for (int i = 0; i < YARDSTICKS; i++)
                 if (model->head.yardstick[i] == bare_tag) yardstick[i] = entry;
         } else {
-            entry->is.value = (uint32_t)(field->value ^ field->value >> 32);
+            entry->is.value = field->words ? rough_length(field->words) : (uint32_t)(field->value ^ field->value >> 32);
             found[j].home = table_find(&model->table[CELLS], class_key(value_key(tag, entry->is.value), HOME));
         }
     }

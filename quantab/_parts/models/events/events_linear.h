@@ -6,7 +6,7 @@
 #pragma once
 
 #include "events_ranks.h"
-#include "events_scratch.h"
+#include "events_words.h"
 
 /* The variance that a weight gains with each label, at each pace. */
 static const float DRIFT[PACES] = {1e-8f, 1e-6f, 2e-5f, 4e-4f};
@@ -23,7 +23,10 @@ static const float DOUBT = 0.39f;         /* pi / 8, of the probit approximation
 static const float LEAST_ABSENCE = 0.02f; /* a quantity that is missing less often has no weight for its presence */
 
 /* These bring a value's signals to a like spread. */
-static const float WEIGHT_SCALE = 2, FAST_SCALE = 1, LATEST_SCALE = 3, LATELY_SCALE = 5;
+static const float WEIGHT_SCALE = 2, FAST_SCALE = 1, LATEST_SCALE = 3, LATELY_SCALE = 5, TEXT_SCALE = 0.7f;
+
+/* A text of more than a few words starts with the say of so many categories. */
+static const float TEXT_WEIGHT = 1.5f, FEW_WORDS = 4;
 
 enum { RESIDUAL_UNIT = 16384, SLOPE = 0, PRESENCE = 1 };
 
@@ -112,6 +115,23 @@ KERNEL void describe_cell(const Cell *cell, const Prior *prior, uint32_t age, fl
     for (int i = 0; i < SIGNALS; i++) signal[i] = (int8_t)whole[i];
 }
 
+/* A text's words share its name's prior. The more they are, the less each counts, so a long text weighs no more than a
+ * short one. The network is told their sum, in place of the weight of the text's length. */
+KERNEL void add_text(const Events *model, Events *grown, Sum *sum, const Note *note, const Text *text, const Name *name,
+                     uint32_t serial, int head) {
+    Entry *entry = note_entry(note, text->field);
+    const float x = sqrtf(TEXT_WEIGHT / (text->words + FEW_WORDS));
+    const Sum before = *sum;
+    for (int i = 0; i < text->words; i++)
+        add_term(sum, weight_in(reach(model, grown, CELLS, cell_key(entry, text->word[i], serial))), &name->prior, x,
+                 text->field);
+    if (head < 0) return;
+    float mean[PACES];
+    EACH(l, PACES) AT(mean, l) = sum->mean[l / WIDTH] - before.mean[l / WIDTH];
+    entry->signal[1 + head][SLOW_WEIGHT] = (int8_t)float_clip(mean[0] * (TEXT_SCALE * SIGNAL_UNIT), INT8_MAX);
+    entry->signal[1 + head][FAST_WEIGHT] = (int8_t)float_clip(mean[2] * (TEXT_SCALE * SIGNAL_UNIT), INT8_MAX);
+}
+
 /* Sets the tally of class k: its terms are added to its rate, and drawn toward that as far as they are in doubt.
  * If `terms` is not NULL it gets their list. If `head` is not negative the note gets that verdict's signals. */
 KERNEL void linear_sum(const Events *model, Events *grown, Scratch *scratch, const Note *note, int k, Term *terms,
@@ -139,6 +159,10 @@ KERNEL void linear_sum(const Events *model, Events *grown, Scratch *scratch, con
                                           : table_find(&model->table[CELLS], key);
         add_term(&sum, weight_in(cell), &found->name->prior, 1, j);
         if (head >= 0 && cell) describe_cell(cell, &found->name->prior, sum.age, gain, entry->signal[1 + head]);
+    }
+    for (const Text *text = first_text(note); is_text_of(note, text); text = next_text(text)) {
+        const Name *name = scratch->found[text->field].name;
+        if (name && note_entry(note, text->field)->tag) add_text(model, grown, &sum, note, text, name, serial, head);
     }
     tally->terms = terms, tally->terms_end = sum.term;
     EACH(l, PACES) {

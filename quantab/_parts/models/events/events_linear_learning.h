@@ -104,7 +104,7 @@ KERNEL void linear_chances(Tally *tally, int classes) {
 }
 
 static void linear_learn(Events *model, Scratch *scratch, const Note *note, int classes, Lesson lesson) {
-    const int first = !is_plural(model, classes), most_terms = 1 + 2 * note->count + 3 * MOST_FAMILIAR;
+    const int first = !is_plural(model, classes), most_terms = 1 + 2 * note->count + 3 * MOST_FAMILIAR + note->text_length;
     const int all_fit = classes <= MOST_HEADS && (classes - first) * most_terms <= MOST_TERMS;
     Tally *tally = scratch->tally;
     for (int k = first; k < classes; k++) {

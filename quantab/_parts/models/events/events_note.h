@@ -1,6 +1,6 @@
 /* A note: an event as the model saw it on arrival, which is all that learning its label needs.
  *
- *     Note | a Verdict for each of `heads` classes | an Entry for each of `count` fields | zeros up to a multiple of 8
+ *     Note | a Verdict for each of `heads` classes | an Entry for each of `count` fields | Texts | zeros up to 8
  *
  * It names fields by tags and classes by serial numbers, so it outlives evictions and dropped classes. Past the sizes
  * in its header, every pattern of bits is harmless. */
@@ -20,7 +20,7 @@ enum {
     SIGNALS = 4,    /* the network's inputs come in groups of so many */
 };
 
-/* A tag is the top 30 bits of a name's hash, above these two. An entry for a missing value has the tag 0. */
+/* A tag is 30 bits of a name's hash, above these two. An entry for a missing value has the tag 0. */
 enum { IS_QUANTITY = 1, IS_FAMILIAR = 2, TAG_FLAGS = 3 };
 
 /* What 1 is in the fixed-point numbers. */
@@ -28,7 +28,8 @@ enum { SIGNAL_UNIT = 32, SWING_UNIT = 14, SCORE_UNIT = 4096, ODDS_UNIT = 1024, S
 
 typedef struct {
     int64_t size;
-    int32_t count;
+    int16_t count;
+    int16_t text_length; /* of all its texts, in units of four bytes */
     int16_t heads;     /* with none, the entries have no signals either */
     int16_t is_plural; /* if not, the one verdict is that of the second class against the first */
 } Note;
@@ -58,8 +59,9 @@ enum { SLOW_WEIGHT, FAST_WEIGHT, LATEST, LATELY }; /* a category's group for one
 
 KERNEL int64_t entry_bytes(int heads) { return sizeof(Entry) + (heads ? SIGNALS * (1 + heads) : 0); }
 
-KERNEL int64_t note_bytes(int heads, int64_t count) {
-    return (int64_t)(sizeof(Note) + heads * sizeof(Verdict) + count * entry_bytes(heads) + 7) & ~(int64_t)7;
+KERNEL int64_t note_bytes(int heads, int64_t count, int64_t text_length) {
+    const int64_t bytes = sizeof(Note) + heads * sizeof(Verdict) + count * entry_bytes(heads) + 4 * text_length;
+    return (bytes + 7) & ~(int64_t)7;
 }
 
 KERNEL Verdict *note_verdicts(const Note *note) { return (Verdict *)(note + 1); }
@@ -70,7 +72,8 @@ KERNEL Entry *note_entry(const Note *note, int j) {
 
 KERNEL int header_is_sound(const Note *note, int64_t size) {
     return note->size == size && note->count >= 0 && note->count <= EVENTS_MOST_FIELDS && note->heads >= 0 &&
-           note->heads <= (note->is_plural ? MOST_HEADS : 1) && size == note_bytes(note->heads, note->count);
+           note->heads <= (note->is_plural ? MOST_HEADS : 1) && note->text_length >= 0 &&
+           note->text_length <= EVENTS_MOST_TEXT && size == note_bytes(note->heads, note->count, note->text_length);
 }
 
 /* The entries in order, with their index. */

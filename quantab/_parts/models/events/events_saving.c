@@ -7,7 +7,7 @@
 
 #include "events_memories.h"
 
-enum { LAYOUT = 1 };
+enum { LAYOUT = 2 };
 
 typedef struct {
     uint32_t layout, memories;

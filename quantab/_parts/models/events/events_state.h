@@ -178,8 +178,9 @@ KERNEL uint16_t experience_of(const Events *model) {
     return (uint16_t)(model->head.lessons < UINT16_MAX ? model->head.lessons : UINT16_MAX);
 }
 
+/* The low bits count too, since only they tell a moment's two names apart. */
 KERNEL uint32_t tag_of(uint64_t name) {
-    const uint32_t tag = (uint32_t)(name >> 32) & ~(uint32_t)TAG_FLAGS;
+    const uint32_t tag = (uint32_t)(name >> 32 ^ name << 2) & ~(uint32_t)TAG_FLAGS;
     return tag ? tag : TAG_FLAGS + 1;
 }
 
