@@ -8,12 +8,12 @@ import numpy as np
 from quantab._parts.inputs.arrays import Coded
 from quantab.cli import models, payments
 from quantab.cli.lateness import Lateness
+from quantab.cli.output.tables import BASELINE_NAMES, figure, print_table
+from quantab.cli.output.trace import Trace
 from quantab.cli.playback import Playback
 from quantab.cli.reading.events import FileEvents
 from quantab.cli.reading.names import Wanted
-from quantab.cli.tables import BASELINE_NAMES, figure, print_table
 from quantab.cli.terms import Terms
-from quantab.cli.trace import Trace
 from quantab.evaluation._run import AnyReplay
 
 MODELS = ("auto", "anti-bayes", "nearest-mean")
@@ -37,7 +37,7 @@ NEXT = "\nNext: quantab demo --plot demo.png, or quantab run YOUR_FILE.csv --del
 
 def command(options: argparse.Namespace) -> None:
     if options.plot is not None:
-        from quantab.cli import plot
+        from quantab.cli.output import plot
 
         plot.check_path(options.plot)
     requests = _requests()

@@ -5,11 +5,11 @@ import numpy as np
 from quantab._parts.inputs.arrays import EMPTY, Coded
 from quantab.cli import models
 from quantab.cli.lateness import Lateness
+from quantab.cli.output.tables import print_scores
 from quantab.cli.playback import Playback
 from quantab.cli.reading.events import FileEvents
 from quantab.cli.reading.names import Wanted
 from quantab.cli.scores import Scores, best_of
-from quantab.cli.tables import print_scores
 from quantab.cli.terms import Terms
 
 ROWS = 30_000

@@ -6,20 +6,21 @@ import os
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
-from quantab.cli import models, results
+from quantab.cli import models
 from quantab.cli.alarms import Alarms, Spell
 from quantab.cli.late_labels import add_late_labels
 from quantab.cli.messages import UsageError, plain_warnings, quoted, warn
+from quantab.cli.output import results
+from quantab.cli.output.predictions import Predictions
+from quantab.cli.output.progress import progress_bar
+from quantab.cli.output.trace import Trace
 from quantab.cli.playback import Counts, Playback
-from quantab.cli.predictions import Predictions
-from quantab.cli.progress import progress_bar
 from quantab.cli.reading.doubts import KeyCheck, LabelCheck
 from quantab.cli.reading.label_file import LabelFile
 from quantab.cli.reading.reader import EventReader
 from quantab.cli.reading.sheet import Spelling
 from quantab.cli.run_setup import RunSetup, make_setup
 from quantab.cli.scores import Scores, best_of
-from quantab.cli.trace import Trace
 from quantab.evaluation._live_replay import LiveReplay
 from quantab.snapshot._container import MAGIC
 
@@ -133,7 +134,7 @@ def _replay(
         predictions.finish()
     spells = alarms.spells() if alarms else None
     if trace:
-        from quantab.cli import plot
+        from quantab.cli.output import plot
 
         plot.draw(trace, options.plot, time=setup.time_column, spells=spells or [])
     return counts, spells
@@ -168,6 +169,6 @@ def _check_outputs(options: argparse.Namespace) -> None:
             if not MAGIC.startswith(file.read(len(MAGIC))):
                 raise UsageError(f"--save {options.save} would overwrite a file that is not a snapshot; name another")
     if options.plot:
-        from quantab.cli import plot
+        from quantab.cli.output import plot
 
         plot.check_path(options.plot)

@@ -11,9 +11,9 @@ from quantab.cli.arguments import TIME_FORMATS
 from quantab.cli.lateness import Lateness, parse_duration
 from quantab.cli.messages import UsageError, counted, listed, quoted
 from quantab.cli.models import take_categories
+from quantab.cli.output.time_column import TimeColumn
 from quantab.cli.reading.names import LISTS, PARTS, Wanted, gist, split_names
 from quantab.cli.terms import Terms
-from quantab.cli.time_column import TimeColumn
 from quantab.evaluation._run import AnyReplay, Run
 
 UNIT_NAMES = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}

@@ -12,7 +12,7 @@ from quantab.cli import main
 @pytest.fixture(autouse=True)
 def coarser_plots(monkeypatch):
     """Each span costs a call of every model. These are still enough for a close-up."""
-    monkeypatch.setattr("quantab.cli.trace.MOST_SPANS", 400)
+    monkeypatch.setattr("quantab.cli.output.trace.MOST_SPANS", 400)
 
 
 @pytest.fixture

@@ -85,7 +85,7 @@ def test_a_lone_number_that_goes_missing_in_a_resumed_run(cli, steady):
 
 
 def test_labels_that_turn_to_noise_are_worse_and_the_plot_marks_it(cli, steady, monkeypatch):
-    monkeypatch.setattr("quantab.cli.trace.MOST_SPANS", 40)
+    monkeypatch.setattr("quantab.cli.output.trace.MOST_SPANS", 40)
     steady.loc[5000:, "label"] = np.random.default_rng(1).choice(["slow", "fast"], ROWS - 5000)
     steady.loc[3000:, ODD_NAME] = None
     steady.to_csv("in.csv", index=False)

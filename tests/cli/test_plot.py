@@ -5,7 +5,7 @@ import pytest
 
 import quantab
 from quantab._parts.inputs.arrays import Coded
-from quantab.cli import trace as tracing
+from quantab.cli.output import trace as tracing
 from quantab.cli.playback import Playback
 from quantab.cli.reading.reader import FileEvents
 from quantab.evaluation._replay import Replay

@@ -10,8 +10,8 @@ from sklearn.metrics import average_precision_score
 
 import quantab
 from quantab._parts.inputs.arrays import Coded
-from quantab.cli import influence, odds_bins, row_times
-from quantab.cli import trace as tracing
+from quantab.cli.output import influence, odds_bins, row_times
+from quantab.cli.output import trace as tracing
 from quantab.cli.playback import Playback
 from quantab.cli.reading.events import FileEvents
 from quantab.evaluation._guesses import Guesses

@@ -4,7 +4,7 @@ from typing import Any
 
 from quantab.cli.alarms import Spell
 from quantab.cli.messages import printable
-from quantab.cli.plot.axis import Axis
+from quantab.cli.output.plot.axis import Axis
 
 ALARMS_DRAWN = 8
 RED = "#c21f2c"

@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from quantab.cli.messages import printable
-from quantab.cli.plot.axis import Axis
-from quantab.cli.plot.common import GREY, MODEL_COLOURS, Legend, model_style
+from quantab.cli.output.plot.axis import Axis
+from quantab.cli.output.plot.common import GREY, MODEL_COLOURS, Legend, model_style
+from quantab.cli.output.tables import figure
+from quantab.cli.output.trace import Trace
 from quantab.cli.scores import Scores
-from quantab.cli.tables import figure
-from quantab.cli.trace import Trace
 
 RATES_STYLE = {"color": GREY, "linestyle": "--", "linewidth": 1, "zorder": 11}
 RARE_ROWS_IN_A_WINDOW = 50  # with fewer, average precision is mostly noise

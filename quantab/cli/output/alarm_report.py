@@ -5,8 +5,8 @@ from typing import Any
 
 from quantab.cli.alarms import Spell, by_alarm, rows_in
 from quantab.cli.messages import counted, print_remark, printable
-from quantab.cli.tables import print_table
-from quantab.cli.time_column import TimeColumn
+from quantab.cli.output.tables import print_table
+from quantab.cli.output.time_column import TimeColumn
 
 ALARMS_SHOWN = 8
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from matplotlib.lines import Line2D
 
-from quantab.cli.cloud import Point
 from quantab.cli.messages import printable
-from quantab.cli.plot.axis import Axis
-from quantab.cli.plot.common import GREY, Legend
-from quantab.cli.trace import Span, Trace
+from quantab.cli.output.cloud import Point
+from quantab.cli.output.plot.axis import Axis
+from quantab.cli.output.plot.common import GREY, Legend
+from quantab.cli.output.trace import Span, Trace
 
 CLASS_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c564b", "#7b3294")
 LARGEST = 1e150  # Matplotlib squares the ends of an axis

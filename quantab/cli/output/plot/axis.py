@@ -9,8 +9,8 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from numpy.typing import NDArray
 
 from quantab.cli.messages import printable
-from quantab.cli.time_column import TimeColumn
-from quantab.cli.trace import Trace
+from quantab.cli.output.time_column import TimeColumn
+from quantab.cli.output.trace import Trace
 
 dates: Any = untyped_dates
 

@@ -10,13 +10,13 @@ from matplotlib.figure import Figure
 
 from quantab.cli.alarms import Spell, by_alarm
 from quantab.cli.messages import UsageError, printable, warn
-from quantab.cli.plot import rolling, summaries
-from quantab.cli.plot.alarm_bars import draw_alarms, height_for
-from quantab.cli.plot.axis import Axis
-from quantab.cli.plot.common import add_legend
-from quantab.cli.plot.values import draw_values
-from quantab.cli.time_column import TimeColumn
-from quantab.cli.trace import Trace
+from quantab.cli.output.plot import rolling, summaries
+from quantab.cli.output.plot.alarm_bars import draw_alarms, height_for
+from quantab.cli.output.plot.axis import Axis
+from quantab.cli.output.plot.common import add_legend
+from quantab.cli.output.plot.values import draw_values
+from quantab.cli.output.time_column import TimeColumn
+from quantab.cli.output.trace import Trace
 from quantab.snapshot import _atomic
 
 FORMATS = ("png", "svg", "pdf", "jpg", "jpeg", "webp")

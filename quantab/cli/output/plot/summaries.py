@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 
 from quantab.cli.messages import printable
-from quantab.cli.plot.common import GREY, Legend, add_legend, model_style
-from quantab.cli.trace import Trace
+from quantab.cli.output.plot.common import GREY, Legend, add_legend, model_style
+from quantab.cli.output.trace import Trace
 
 FIELDS_DRAWN = 12
 LOGARITHMIC_BELOW = 0.05  # as a class's share

@@ -9,12 +9,12 @@ import numpy as np
 
 import quantab
 from quantab._parts.inputs.arrays import EMPTY, Coded
-from quantab.cli.cloud import Cloud, Floats, Point, extreme_places, random_places
-from quantab.cli.influence import SEED, Influence
-from quantab.cli.odds_bins import OddsBins
+from quantab.cli.output.cloud import Cloud, Floats, Point, extreme_places, random_places
+from quantab.cli.output.influence import SEED, Influence
+from quantab.cli.output.odds_bins import OddsBins
+from quantab.cli.output.row_times import RowTimes
 from quantab.cli.playback import Playback
 from quantab.cli.reading.events import FileEvents
-from quantab.cli.row_times import RowTimes
 from quantab.cli.terms import Terms
 from quantab.evaluation._guesses import Guesses
 from quantab.evaluation._probabilities import losses

@@ -3,14 +3,14 @@
 from dataclasses import asdict
 from typing import Any
 
-from quantab.cli import alarm_report
 from quantab.cli.alarms import Spell
 from quantab.cli.messages import counted, listed, print_facts, print_remark, quoted
+from quantab.cli.output import alarm_report
+from quantab.cli.output.tables import print_scores
 from quantab.cli.playback import Counts
 from quantab.cli.reading.reader import EventReader
 from quantab.cli.run_setup import RunSetup
 from quantab.cli.scores import Scores, best_of
-from quantab.cli.tables import print_scores
 
 
 def print_results(
