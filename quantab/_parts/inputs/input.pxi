@@ -77,13 +77,17 @@ cdef class Input:
             self.names = self.names or names
         return 0
 
-    # What a stateful input supplies.
+    # What a stateful input supplies. `cell` is the number of the event's cell, or 0 for a key that is new.
 
-    cdef double score(self, keepsake) except? -1:
+    cdef double score(self, keepsake, int64_t cell) except? -1:
         """The x of an event as it arrives."""
         raise NotImplementedError
 
-    cdef int absorb(self, keepsake, int k) except -1:
+    cdef int overrule(self, int guess, int classes, double* odds) noexcept nogil:
+        """Give the guess that stands for the event that was last scored, and mend `odds` unless that is NULL."""
+        return guess
+
+    cdef int absorb(self, keepsake, int64_t cell, int k, int classes) except -1:
         raise NotImplementedError
 
     cdef int check(self, keepsake) except -1:
@@ -98,6 +102,36 @@ cdef class Input:
         """A context that undoes what the input has learned, if it is left by an error."""
         return contextlib.nullcontext()
 
+    # With keys, it has a part for each cell, and one for the template as cell 0. Other inputs do nothing here.
+
+    cdef int take_keys(self) except -1:
+        return 0
+
+    cdef bint add_key(self, int64_t cell) noexcept:
+        """False: no memory."""
+        return True
+
+    cdef void remove_key(self, int64_t cell) noexcept:
+        pass
+
+    cdef int drop_class(self, int64_t cell, int k, int classes) except -1:
+        """Class k has gone from the cell's state, which has so many left."""
+        return 0
+
+    cdef int set_template(self, classifier) except -1:
+        """Take over the part of a classifier that nothing else uses."""
+        return 0
+
+    cdef int write_key(self, ByteWriter writer, int64_t cell) except -1:
+        return 0
+
+    cdef int read_key(self, ByteReader reader, int64_t cell, int classes) except -1:
+        return 0
+
+    cdef object export_key(self, learned, int64_t cell):
+        """The key's whole classifier, given what its model has learned."""
+        return learned
+
     # What drivers call. Each costs an input that is not stateful one test.
 
     cdef inline int begin(self, Lock lock) except -1:
@@ -110,10 +144,16 @@ cdef class Input:
         if unlikely(self.stateful):
             lock.release()
 
-    cdef inline int complete(self, Row* row, keepsake) except -1:
+    cdef inline int complete(self, Row* row, keepsake, int64_t cell) except -1:
         if unlikely(self.stateful):
-            row.values[0] = self.score(keepsake)
+            row.values[0] = self.score(keepsake, cell)
         return 0
+
+    cdef inline const double* complete_row(self, Rows rows, Py_ssize_t i, int64_t cell) except NULL nogil:
+        return row_score(self, rows, i, cell) if unlikely(self.stateful) else rows.at(i)
+
+    cdef inline int final_guess(self, int guess, int classes, double* odds) noexcept nogil:
+        return self.overrule(guess, classes, odds) if unlikely(self.stateful) else guess
 
     cdef inline void keep(self, PyObject** slot, keepsake) noexcept:
         if unlikely(self.stateful):
@@ -128,9 +168,9 @@ cdef class Input:
         if unlikely(self.stateful):
             slot_clear(slot)
 
-    cdef inline int learn(self, PyObject** slot, int k) except -1 nogil:
-        """The model has learned the event of this slot as its class k."""
-        return slot_absorb(self, slot, k) if unlikely(self.stateful) else 0
+    cdef inline int learn(self, PyObject** slot, int64_t cell, int k, int classes) except -1 nogil:
+        """The cell's state, which has so many classes, has learned the event of this slot as its class k."""
+        return slot_absorb(self, slot, cell, k, classes) if unlikely(self.stateful) else 0
 
     cdef inline int after_label(self) except -1 nogil:
         return input_tend(self) if unlikely(self.stateful) else 0
@@ -159,11 +199,17 @@ cdef void slot_clear(PyObject** slot) noexcept with gil:
     slot[0] = NULL
 
 
-cdef int slot_absorb(Input input, PyObject** slot, int k) except -1 with gil:
+cdef const double* row_score(Input input, Rows rows, Py_ssize_t i, int64_t cell) except NULL with gil:
+    cdef double* x = <double*>rows.at(i)
+    x[0] = input.score(rows.kept[i], cell)
+    return x
+
+
+cdef int slot_absorb(Input input, PyObject** slot, int64_t cell, int k, int classes) except -1 with gil:
     if slot[0]:
         keepsake = <object>slot[0]
         slot_clear(slot)
-        input.absorb(keepsake, k)
+        input.absorb(keepsake, cell, k, classes)
     return 0
 
 

@@ -25,10 +25,12 @@ cdef class FleetBase(SavedLive):
     def set_template(self, model):
         """Start the keys to come from a copy of `model`, which must have the parameters and features of the first."""
         cdef State fresh
-        cdef Exported given = as_classifier(model)._export()
+        if not isinstance(as_classifier(model), Model):  # its two parts must be of one moment
+            model = copy.copy(model)
+        cdef Exported given = as_classifier(model).learner()._export()
         self.check_idle()
-        if not isinstance(model, Model) or spelling_of(model) != spelling_of(self.model):
-            raise ValueError(f"the template must be like the fleet's first, {self.model!r}; got {brief(model)}")
+        if spelling_of(model) != spelling_of(self.subject):
+            raise ValueError(f"the template must be like the fleet's first, {self.subject!r}; got {brief(model)}")
         check_named(model, self.classes if self.only_named else None)
         width, names = given.state["features"], given.state["names"]
         memset(&fresh, 0, sizeof(State))
@@ -44,6 +46,11 @@ cdef class FleetBase(SavedLive):
             release_labels(&self.model.labels, self.model_state)
             state_free(self.spec, self.model_state)
             self.model_state[0], self.input.names = fresh, self.input.names or names
+            self.input.set_template(model)
+
+    @property
+    def _template(self):
+        return self.subject
 
     cdef int64_t drop_learned(self, token) except -1:
         cdef int16_t[::1] dropped = np.full(max(self.slab.keys.end, 1), -1, np.int16)  # by cell; the template is 0
@@ -59,6 +66,7 @@ cdef class FleetBase(SavedLive):
                 state_remove(self.spec, state, k)
                 if not label.uses:
                     label_remove(&self.model.labels, label)
+                self.input.drop_class(number, k, state.classes)
         for number in range(self.buffer.index.floor, self.buffer.end):
             event = event_at(&self.buffer, number)
             if self.owner(event, number) and dropped[event.cell] >= 0:
@@ -96,7 +104,8 @@ cdef class FleetBase(SavedLive):
     def _export_key(self, key):
         key = plain(key, "key")
         with self.lock:
-            return self.model.export_state(&slab_cell(&self.slab, self.find_key(key, True)).state)
+            number = self.find_key(key, True)
+            return self.input.export_key(self.model.export_state(&slab_cell(&self.slab, number).state), number)
 
     def _parameters(self):
         return {**SavedLive._parameters(self), "max_keys": self.max_keys or None, **self.label_parameters()}
@@ -104,7 +113,7 @@ cdef class FleetBase(SavedLive):
 
 cdef object spelling_of(value):
     """What makes two models alike, whatever they have learned and whichever subclass of the user's they are."""
-    if not isinstance(value, Model):
+    if not isinstance(value, Classifier):
         return value
     kind = [cls for cls in type(value).__mro__ if cls in Model.__subclasses__()]
     return kind, {name: spelling_of(item) for name, item in value._parameters().items()}

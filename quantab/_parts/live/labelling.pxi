@@ -80,7 +80,7 @@ cdef class Labelling(Silence):
         else:
             self.scores.counts[earlier == RIGHT_AND_DROPPED or 0 <= earlier == event.guess] -= 1
         scores_add(&self.scores, k == event.guess)
-        self.input.learn(event_slot(&self.buffer, event), k)
+        self.input.learn(event_slot(&self.buffer, event), event.cell, k, state.classes)
         return k == event.guess
 
     cdef inline int receive_label(self, token, label, double weight, double time, bint correcting) except -1:

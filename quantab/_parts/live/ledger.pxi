@@ -147,6 +147,7 @@ cdef class Ledger(SavedDriver):
         if number < self.delays_end:
             free((<Delays**>pages_at(&self.delays, number))[0])
             (<Delays**>pages_at(&self.delays, number))[0] = NULL
+        self.input.remove_key(number)
         slab_remove(&self.slab, self.spec, &self.model.labels, number)
 
     cdef inline void use_key(self, Cell* cell, int64_t number) noexcept:

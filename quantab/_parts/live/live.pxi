@@ -62,7 +62,7 @@ cdef class Live(Labelling):
                 self.count_wild(outvoted)
                 now = time
             self.pass_time(time, now, number, by_wall)
-        self.input.complete(row, reading)
+        self.input.complete(row, reading, cell_number)
         if unlikely(not cell_number):
             cell_number = self.make_cell(key)
         self.before_cell_changes(cell_number)
@@ -147,10 +147,11 @@ cdef class Live(Labelling):
         if probabilities is not None and extra and extra.answer:
             self.spell(extra.answer, state, probabilities)
         elif probabilities is not None:  # it came through `classify`, which keeps none
-            self.input.complete(row, reading)
+            self.input.complete(row, reading, event.cell)
             answer = answer_new(scores_total(&self.scores), state.classes)
             try:
                 guess = self.spec.predict(self.spec, state, row.values, answer.probabilities) if state.classes else -1
+                guess = self.input.final_guess(guess, state.classes, answer.probabilities)
                 odds_to_probabilities(answer.probabilities, state.classes, guess)
                 self.spell(answer, state, probabilities)
             finally:

@@ -102,7 +102,7 @@ cdef class Silence(Watching):
             self.watch_score(number, state, k, extra.weight)
         extra_clear(extra)
         note_release(self.spec, event_note(event))
-        return self.input.learn(event_slot(&self.buffer, event), k)
+        return self.input.learn(event_slot(&self.buffer, event), event.cell, k, state.classes)
 
     cdef inline int expire(self, int64_t most) except -1:
         """Settle or forget the oldest of the events that are past their ttl."""

@@ -35,16 +35,16 @@ cdef class Driver(Follower):
         cell_clear(self.spec, &self.solo)
 
     cdef int attach(self, subject, bint keyed, bint self_train) except -1:
+        subject = copy.copy(as_classifier(subject)) if keyed else subject
         cdef Model model = as_classifier(subject).learner()
-        if keyed and model is not subject:
-            raise TypeError(f"a {type(subject).__name__} cannot be kept for each key; use one for all keys")
+        cdef Input way_in = as_classifier(subject).way_in()
         if keyed:
-            subject = model = copy.copy(model)
+            way_in.take_keys()
         if self.model is not None:
             raise TypeError(f"{type(self).__name__} cannot be initialised twice; make a new one")
         self.subject, self.model, self.lock = subject, model, model.lock
         self.spec, self.model_state = &model.spec, &model.state
-        self.input, self.keyed = as_classifier(subject).way_in(), keyed
+        self.input, self.keyed = way_in, keyed
         self.self_train_asked, self.self_train = self_train, self_train and not model.spec.heap
         model.add_follower(self)
         return 0
@@ -90,7 +90,7 @@ cdef class Driver(Follower):
     cdef int64_t add_key(self, uint64_t hash, token) except 0:
         cdef int64_t number = slab_add(&self.slab, self.spec, hash, token, self.buffer.end)
         cdef Cell* cell = slab_cell(&self.slab, number)
-        if state_copy(self.spec, &cell.state, self.model_state):
+        if state_copy(self.spec, &cell.state, self.model_state) or not self.input.add_key(number):
             slab_remove(&self.slab, self.spec, &self.model.labels, number)
             raise MemoryError()
         for k in range(cell.state.classes):
@@ -128,6 +128,7 @@ cdef class Driver(Follower):
                 raise_memory_error()
             step_observe(self.spec, state, x, event_note(event), NULL)
             event.guess = trainer_serve(cell.trainer, self.spec, &self.buffer, x, self.model.note, odds)
+        event.guess = self.input.final_guess(event.guess, state.classes, odds)
         if odds:
             odds_to_probabilities(odds, state.classes, event.guess)
         event.time, event.cell, event.label = 0, cell_number, PENDING

@@ -66,6 +66,7 @@ cdef class SavedDriver(Driver):
             write_entry(writer, &cell.entry)
             writer.put(&cell.used, 8)
             write_state(writer, labels, self.spec, &cell.state)
+            self.input.write_key(writer, number)
         if with_trainer:
             write_trainer(writer, labels, self.spec, cell.trainer)
         return self.write_beside_cell(beside, number)
@@ -115,10 +116,12 @@ cdef class SavedDriver(Driver):
             token = reader.get_name()
             hash = token_hash(token)
             expect(not index_find(&self.slab.keys.index, hash, token), "keys: one is there twice")
-            cell = slab_cell(&self.slab, slab_add(&self.slab, self.spec, hash, token, 0))
+            number = slab_add(&self.slab, self.spec, hash, token, 0)
+            cell = slab_cell(&self.slab, number)
             reader.get(&cell.used, 8)
             expect(not isnan(cell.used), "time of a key")
             read_state(reader, labels, self.spec, &cell.state)
+            self.input.read_key(reader, number, cell.state.classes)
             if self.self_train:
                 self.give_trainer(cell)
                 read_trainer(reader, labels, self.spec, cell.trainer)

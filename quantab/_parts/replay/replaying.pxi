@@ -52,7 +52,7 @@ cdef class Replaying(SavedDriver):
         self.mark_learned(cell, event, number, k)
         event.route.due.label = NULL
         self.any_arrived = True
-        self.input.learn(event_slot(&self.buffer, event), k)
+        self.input.learn(event_slot(&self.buffer, event), event.cell, k, state.classes)
         self.let_go(event)
         self.input.after_label()
         cdef Tally* tally = self.tally(event.cell)
@@ -91,7 +91,7 @@ cdef class Replaying(SavedDriver):
         cdef double* odds = history.odds
         if unlikely(history.weights != NULL or self.extras.first != 0):
             extras_reserve(&self.extras, number).weight = history.weights[i] if history.weights else 1
-        cdef Event* event = self.admit(cell, cell_number, rows.at(i), odds)
+        cdef Event* event = self.admit(cell, cell_number, self.input.complete_row(rows, i, cell_number), odds)
         self.input.keep_row(event_slot(&self.buffer, event), rows, i)
         cdef int guess = event.guess
         if odds:

@@ -62,12 +62,15 @@ cdef class TextInput(Input):
         rows.count, rows.size = len(rows.kept), 1
         return rows
 
-    cdef double score(self, keepsake) except? -1:
+    cdef double score(self, keepsake, int64_t cell) except? -1:
         return as_finite(self.classifier._score(keepsake), "score")
 
-    cdef int absorb(self, keepsake, int k) except -1:
+    cdef int absorb(self, keepsake, int64_t cell, int k, int classes) except -1:
         self.classifier._absorb(keepsake, k)
         return 0
+
+    cdef int take_keys(self) except -1:
+        raise TypeError("a TextClassifier cannot be kept for each key; use one for all keys")
 
     cdef int check(self, keepsake) except -1:
         self.classifier._check(keepsake)
@@ -87,6 +90,4 @@ cdef class TextRows(Rows):
     cdef double score
 
     cdef const double* make(self, Py_ssize_t i) except NULL nogil:
-        with gil:
-            self.score = self.input.score(self.kept[i])
         return &self.score
