@@ -34,6 +34,16 @@ class Fleet(_core.FleetBase):
     def stats(self) -> Stats:
         return Stats(**self._stats())
 
+    @property
+    def tokenizer(self) -> Any:
+        """That of a fleet of `TextClassifier`s, for all keys. If it is your own, set it again after loading."""
+        return self._template.tokenizer
+
+    @tokenizer.setter
+    def tokenizer(self, tokenizer: Any) -> None:
+        _ = self.tokenizer  # another model has none, but a subclass of one would take any attribute
+        self._template.tokenizer = tokenizer
+
     def __getitem__(self, key: Any) -> Any:
         """A copy of the key's model."""
         return rebuild(self._export_key(key))

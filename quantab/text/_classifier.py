@@ -12,20 +12,21 @@ import numpy as np
 from quantab import _core
 from quantab._parts.inputs import arrays
 from quantab.snapshot._kinds import kind
-from quantab.text import _corpus, _rarity, _tokenizing, _weighting, _words
-from quantab.text._corpus import Fit, Wording
+from quantab.text import _corpus, _restoring, _tokenizing, _weighting, _words
+from quantab.text._corpus import Wording
+from quantab.text._fitting import Fitting, Method
 from quantab.text._tokenizing import MissingTokenizer, Tokenizer
 
 _Duration = float | timedelta | np.timedelta64
 
 _MAX_COUNT = 1_000_000
-_GROWTH = 4  # a refit is due when the new labels of a class are a quarter of those that the weights know
-_SMALLEST_SHARE = 256  # time alone brings no refit for less than this part of the history, which bounds a label's cost
 
 
 @kind("TextClassifier")
 class TextClassifier(_core.TextBase):
-    """Sorts texts into two classes by a weighted sum of their words, which a copy of the scalar `model` classifies.
+    """Sorts texts by a weighted sum of their words, which with two classes a copy of the scalar `model` classifies.
+
+    With more, each class has a sum of its own against the rest, and the highest wins.
 
     `weighting` is "ridge", "keywords" (1 or -1) or "weighted" (the signed information gain). It weighs the `max_words`
     words of highest gain, or the given `keywords`, from the newest `history` labelled texts. A text counts half as much
@@ -40,11 +41,7 @@ class TextClassifier(_core.TextBase):
     """
 
     # With slots, setting `auto_refit` or another parameter fails, instead of doing nothing.
-    __slots__ = (
-        "__weakref__", "_auto_refit", "_code", "_due", "_fit", "_half_life", "_half_life_time", "_history",
-        "_keyword_set", "_keywords", "_max_words", "_penalty", "_refit_count", "_refit_time", "_refitting_pid",
-        "_weighting",
-    )  # fmt: skip
+    __slots__ = ("__weakref__", "_code", "_half_life", "_half_life_time", "_keywords", "_method")
 
     def __init__(
         self,
@@ -66,27 +63,29 @@ class TextClassifier(_core.TextBase):
             raise TypeError(
                 f"model must be one of quantab's numeric models, like AntiBayes(), got {_core.brief(model)}"
             )
-        # Scores are noisy, so half the usual rate; less would be slow to follow the first weights.
-        super().__init__(_core.AntiBayes(rate=0.1) if model is None else copy.copy(model), 2)
-        self._weighting = _weighting.WEIGHTINGS[_core.as_choice(weighting, "weighting", _weighting.WEIGHTINGS)]
+        capacity = _core.as_count(history, "history", 2, _MAX_COUNT)
+        super().__init__(
+            # Scores are noisy, so half the usual rate; less would be slow to follow the first weights.
+            _core.AntiBayes(rate=0.1) if model is None else copy.copy(model),
+            _core.TextMemory(_core.Corpus(capacity, _corpus.MAX_HISTORY_CHARACTERS)),
+            _duration(refit_time, "refit_time"),
+            _core.as_count(refit_count, "refit_count", 1, _MAX_COUNT),
+            _core.as_flag(auto_refit, "auto_refit"),
+        )
         self._code: Tokenizer | None = None if tokenizer is None else _tokenizing.checked(tokenizer)
         self._keywords = None if keywords is None else _tokenizing.keyword_list(keywords)
-        self._keyword_set = frozenset(_tokenizing.words_in_keywords(self._code, self._keywords or []))
         if max_words is None:
             max_words = 100 if weighting == "keywords" else 1000
-        self._max_words = _core.as_count(max_words, "max_words", 1, _MAX_COUNT)
-        self._penalty = _core.as_double(penalty, "penalty")
-        if not 1e-6 <= self._penalty <= 1e6:
+        self._method = Method(
+            _weighting.WEIGHTINGS[_core.as_choice(weighting, "weighting", _weighting.WEIGHTINGS)],
+            frozenset(_tokenizing.words_in_keywords(self._code, self._keywords or [])),
+            _core.as_count(max_words, "max_words", 1, _MAX_COUNT),
+            _core.as_double(penalty, "penalty"),
+        )
+        if not 1e-6 <= self._method.penalty <= 1e6:
             raise ValueError(f"penalty must be from 1e-6 to 1e6, got {penalty}")
-        self._history = _corpus.make_history(_core.as_count(history, "history", 2, _MAX_COUNT))
         self._half_life = None if half_life is None else _core.as_count(half_life, "half_life", 1, _MAX_COUNT)
         self._half_life_time = None if half_life_time is None else _duration(half_life_time, "half_life_time")
-        self._refit_time = _duration(refit_time, "refit_time")
-        self._refit_count = _core.as_count(refit_count, "refit_count", 1, _MAX_COUNT)
-        self._auto_refit = _core.as_flag(auto_refit, "auto_refit")
-        self._fit = Fit()
-        self._due = False
-        self._refitting_pid: int | None = None  # not a flag, since a forked child lacks the thread that would clear it
         _words.word_pattern()  # built here, so that no classify waits for it
 
     def update(
@@ -94,19 +93,22 @@ class TextClassifier(_core.TextBase):
     ) -> None:
         """Learn that the text x belongs to the class `label`."""
         self._check_weight(weight)
-        self._learn(self._read_at(x, time), _core.plain(label, "label"))
+        wording, label = self._read_at(x, time), _core.plain(label, "label")
+        with self._lock:
+            self._learn(wording, label)
+        self._tend()
 
     def classify(self, x: str) -> Any:
         """Give the class of the text x, or None before the first label. Changes nothing."""
-        words = _tokenizing.split(self._code, x)
-        with self._lock:
-            return self._scalar.classify(self._score((words,)))
-
-    def probabilities(self, x: str) -> dict[Any, float]:
-        """Give a dict of every class seen and its probability, as the scalar model has it. Changes nothing."""
         wording = self._read(x, None)
         with self._lock:
-            return self._scalar.probabilities(self._score(wording))
+            return self._classify(wording)
+
+    def probabilities(self, x: str) -> dict[Any, float]:
+        """Give a dict of every class seen and its probability. Changes nothing."""
+        wording = self._read(x, None)
+        with self._lock:
+            return self._probabilities(wording)
 
     def score(self, x: str) -> float:
         """Give the weighted sum that the scalar model would get. The higher, the more like the first of `classes`."""
@@ -117,7 +119,7 @@ class TextClassifier(_core.TextBase):
     def update_many(self, X: Iterable[str], labels: Iterable[Any], *, weights: Any = None) -> None:
         """Learn texts in order, as `update` would. If one is refused, none is learned."""
         wordings = self._read_many(X, None)
-        codes, values = _core.encode(labels, "labels", 2)
+        codes, values = _core.encode(labels, "labels", _core.CLASS_LIMIT)
         if len(codes) != len(wordings):
             raise ValueError(f"X has {len(wordings):,} rows, but labels has {len(codes):,}")
         _core.checked_weights(self, weights, len(wordings))
@@ -129,12 +131,13 @@ class TextClassifier(_core.TextBase):
                     self._learn(wording, values[code])
                 except ValueError as error:
                     raise _core.in_row(error, row) from None
+                self._tend()
 
     def classify_many(self, X: Iterable[str]) -> list[Any]:
         """Give a list of each text's class. Changes nothing."""
         wordings = self._read_many(X, None)
         with self._lock:
-            return self._scalar.classify_many([self._score(wording) for wording in wordings])
+            return [self._classify(wording) for wording in wordings]
 
     @property
     def classes(self) -> tuple[Any, ...]:
@@ -144,13 +147,7 @@ class TextClassifier(_core.TextBase):
     def drop_class(self, label: Any) -> None:
         """Forget a class and its texts. A KeyError if there is none."""
         with self._lock:
-            before = self.classes
-            self._scalar.drop_class(label)
-            kept = [k for k, name in enumerate(before) if name in self.classes]
-            examples = [(words, 0, *time) for words, k, *time in self._history.examples() if k in kept]
-            self._history = _corpus.make_history(self._history.capacity, examples, (len(examples), 0))
-            self._adopt(Fit())
-            self._due = False
+            self._drop_class(label)
 
     @property
     def model(self) -> Any:
@@ -172,67 +169,44 @@ class TextClassifier(_core.TextBase):
         """Give each class the n words that favour it most, with the size of their weights, heaviest first."""
         n = _core.as_count(n, "n", 0, _MAX_COUNT)
         with self._lock:
-            weights, classes = self._fit.weights, self.classes
-        ranked = sorted(weights.items(), key=lambda item: -abs(item[1]))
-        return {
-            label: [(word, sign * weight) for word, weight in ranked if sign * weight > 0][:n]
-            for label, sign in zip(classes, (1, -1), strict=False)
-        }
+            scorers, classes = self._memory.fit.scorers, self.classes
+        if len(scorers) == 1:
+            tops = [_heaviest(scorers[0].weights, sign, n) for sign in (1, -1)]
+        else:
+            tops = [_heaviest(scorer.weights, 1, n) for scorer in scorers]
+        return {label: tops[k] if k < len(tops) else [] for k, label in enumerate(classes)}
 
     @property
     def refit_due(self) -> bool:
         """Whether enough labels or stream time have gone by since the weights were fitted."""
         with self._lock:
-            return self._due
+            return self._memory.due
 
     def refit(self) -> None:
         """Fit the weights to the labels so far. Meanwhile, other threads go on classifying with the old weights."""
         with self._lock:
-            history, learned = self._history, self._history.learned
-            fresh = sum(learned) - sum(self._fit.learned)
+            memory = self._memory
+        self._refit(memory)
+
+    def _refit(self, memory: _core.TextMemory) -> None:
+        """Dropping a class or undoing a batch replaces the memory, and so makes a refit that is under way harmless."""
+        with self._lock:
+            learned = memory.history.learned
+            fresh = sum(learned) - sum(memory.fit.learned)
             if not fresh:
                 return
-            vocabulary, texts, classes, times = self._history.tabulate()
+            vocabulary, texts, classes, times = memory.history.tabulate()
         now = _corpus.present(times, fresh, self._refit_time)
-        weights, intercept = _weighting.weigh(
-            vocabulary,
-            texts,
-            classes == 0,
-            _corpus.fade(classes, times, now, self._half_life, self._half_life_time),
-            weighting=self._weighting,
-            keywords=self._keyword_set,
-            max_words=self._max_words,
-            penalty=self._penalty,
-        )
-        bar = None
-        if isinstance(self._scalar, _core.AntiBayes):
-            bar = _rarity.bar_for(classes, lambda: intercept + _weighting.sums(vocabulary, texts, weights))
-        fit = Fit(weights, intercept, learned, tuple(np.bincount(classes, minlength=2).tolist()), now, bar)
+        fade = _corpus.fade(classes, times, now, self._half_life, self._half_life_time)
+        fitting = Fitting(self._method, vocabulary, texts, fade)
+        if len(learned) == 2 and memory.paired:
+            scorers = [fitting.of_two(classes == 0, isinstance(self._scalar, _core.AntiBayes))]
+        else:
+            scorers = [fitting.against_rest(classes == k, len(learned)) for k in range(len(learned))]
+        fit = _core.Fit(tuple(scorers), learned, tuple(np.bincount(classes, minlength=len(learned)).tolist()), now)
         with self._lock:
-            # Another thread may have overtaken this one, or dropped a class.
-            if sum(fit.learned) > sum(self._fit.learned) and history is self._history:
-                self._adopt(fit)
-                self._due = self._is_stale()
-
-    def _adopt(self, fit: Fit) -> None:
-        self._fit = fit
-        if isinstance(self._scalar, _core.AntiBayes):
-            self._scalar._set_bar(fit.bar)
-
-    def _is_stale(self) -> bool:
-        fit, history = self._fit, self._history
-        first, second = history.learned[0] - fit.learned[0], history.learned[1] - fit.learned[1]
-        if (first and _GROWTH * first >= fit.held[0]) or (second and _GROWTH * second >= fit.held[1]):
-            return True
-        if fit.time is None or (time := history.last_time) is None:
-            return first + second >= self._refit_count
-        return time >= fit.time + self._refit_time and _SMALLEST_SHARE * (first + second) >= len(history)
-
-    def _learn(self, wording: Wording, label: Any) -> None:
-        with self._lock:
-            self._scalar.update(self._score(wording), label)
-            self._absorb(wording, self._scalar.classes.index(label))
-        self._tend()
+            if sum(learned) > sum(memory.fit.learned):  # else another thread has overtaken this one
+                memory.adopt(fit, self._refit_time, self._refit_count)
 
     # The steps that Stream and evaluate call; see _parts/text/text_input.pxi.
 
@@ -255,49 +229,46 @@ class TextClassifier(_core.TextBase):
                 raise _core.in_row(error, row) from error
         return wordings
 
-    def _score(self, wording: Wording) -> float:
-        fit = self._fit
-        return fit.intercept + _core.weighted_sum(fit.weights, wording[0])
-
-    def _absorb(self, wording: Wording, k: int) -> None:
-        self._history.add(wording[0], k, *wording[1:])
-        self._due = self._due or self._is_stale()
-
     def _tend(self) -> None:
-        if not (self._due and self._auto_refit):
-            return
+        if self._memory.due and self._auto_refit:
+            self._refit_if_due(self._memory)
+
+    def _refit_if_due(self, memory: _core.TextMemory) -> None:
         with self._lock:
-            if not self._due or self._refitting_pid == os.getpid():
+            if not memory.due or memory.refitting_pid == os.getpid():
                 return
-            self._refitting_pid = os.getpid()
+            memory.refitting_pid = os.getpid()
         try:
-            self.refit()
+            self._refit(memory)
         finally:
-            self._refitting_pid = None
+            with self._lock:
+                memory.refitting_pid = None
 
     _check = staticmethod(_corpus.check_wording)
 
     @contextlib.contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
         with self._lock:
-            examples, learned, fit, due = self._history.examples(), self._history.learned, self._fit, self._due
-            self._refitting_pid = None  # a batch cannot wait for another thread's refit, which needs the lock to end
+            backup = self._memory.clone()
+            self._memory.refitting_pid = None  # a batch cannot wait for another thread's refit, which needs the lock
             try:
                 yield
             except BaseException:
-                self._history = _corpus.make_history(self._history.capacity, examples, learned)
-                self._adopt(fit)
-                self._due = due
+                self._memory = backup
                 raise
+
+    @property
+    def _history(self) -> _core.Corpus:
+        return self._memory.history
 
     def _parameters(self) -> dict[str, Any]:
         return {
             "model": self._scalar,
-            "weighting": self._weighting,
+            "weighting": self._method.weighting,
             "keywords": self._keywords,
             "tokenizer": self._code,
-            "max_words": self._max_words,
-            "penalty": self._penalty,
+            "max_words": self._method.max_words,
+            "penalty": self._method.penalty,
             "history": self._history.capacity,
             "half_life": self._half_life,
             "half_life_time": self._half_life_time,
@@ -308,15 +279,22 @@ class TextClassifier(_core.TextBase):
 
     def _export(self) -> _core.Exported:
         with self._lock:
-            parts = {"model": self._scalar._export(), "tokenizer": None if self._code is None else MissingTokenizer()}
-            examples, learned, fit, due = self._history.examples(), self._history.learned, self._fit, self._due
-        state = {"history": {"examples": _core.pack(examples), "learned": learned}, "fit": fit.export(), "due": due}
-        return _core.Exported(type(self), self._parameters() | parts, state)
+            scalar, memory = self._scalar._export(), self._memory.clone()
+        return self._export_with(scalar, memory, None if self._code is None else MissingTokenizer())
+
+    def _export_with(self, scalar: _core.Exported, memory: _core.TextMemory, code: Tokenizer | None) -> _core.Exported:
+        return _core.Exported(type(self), self._parameters() | {"model": scalar, "tokenizer": code}, memory.export())
 
     def _restore(self, state: dict[str, Any]) -> None:
-        self._history = _corpus.restore_history(state["history"], self._history.capacity, len(self.classes))
-        self._adopt(Fit.restore(state["fit"], self._history))
-        self._due = _core.as_flag(state["due"], "due")
+        self._memory = self._restored(state, len(self.classes))
+
+    def _restored(self, state: dict[str, Any], classes: int) -> _core.TextMemory:
+        return _restoring.restore_memory(state, self._history.capacity, classes)
+
+
+def _heaviest(weights: dict[str, float], sign: int, n: int) -> list[tuple[str, float]]:
+    favouring = [(word, sign * weight) for word, weight in weights.items() if sign * weight > 0]
+    return sorted(favouring, key=lambda item: -item[1])[:n]
 
 
 def _duration(value: _Duration, name: str) -> float:

@@ -13,26 +13,26 @@ from numpy.typing import NDArray
 
 from quantab.text._weighting import Floats
 
-_RARE_SHARE = 0.05  # of the newer half of the history
+_RARE_SHARE = 0.1  # of an even share of the newer half of the history
 _LEAST_TEXTS = 200
 _FALSE_ALARMS = 0.5  # common texts of the history that may pass, for each rare one expected; new texts pass more often
 _LEAST_WAY = 0.3  # from the common median to the rare one; under half, since a fit flatters its few rare texts
 
 
 class Bar(NamedTuple):
-    rare: int  # the class
+    rare: int  # 0 for the class that is scored, 1 for the rest
     score: float
     slope: float  # of the rare class's log odds
 
 
-def bar_for(classes: NDArray[np.uint8], scores: Callable[[], Floats]) -> Bar | None:
-    """Give None unless one class is rare. `scores` gives those of the history, high for the first class."""
-    if len(classes) < _LEAST_TEXTS:
+def bar_for(first: NDArray[np.bool_], classes: int, scores: Callable[[], Floats]) -> Bar | None:
+    """Give None unless the `first` texts of the history are rare, or the rest are. `scores` are high for the first."""
+    if len(first) < _LEAST_TEXTS:
         return None
-    newer = classes[len(classes) // 2 :]
-    rare = int(2 * np.count_nonzero(newer) < len(newer))
-    share, is_rare = (np.count_nonzero(newer == rare) + 1) / len(newer), classes == rare
-    if share >= _RARE_SHARE or not is_rare.any():
+    newer = first[len(first) // 2 :]
+    rare = int(2 * np.count_nonzero(newer) > len(newer))
+    share, is_rare = (np.count_nonzero(newer != rare) + 1) / len(newer), first != rare
+    if share >= _RARE_SHARE / classes or not is_rare.any():
         return None
     sign = -1 if rare else 1
     toward_rare = sign * scores()

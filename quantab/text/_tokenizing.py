@@ -27,7 +27,7 @@ class MissingTokenizer(_core.Saved):
     def __call__(self, text: str) -> NoReturn:
         raise ValueError(
             "this model was saved with a tokenizer of your own, and a snapshot holds no code; "
-            "give it back first: model.tokenizer = ... (for a stream, stream.model.tokenizer = ...)"
+            "give it back first: model.tokenizer = ... (or stream.model.tokenizer, or fleet.tokenizer)"
         )
 
     def _parameters(self) -> dict[str, Any]:

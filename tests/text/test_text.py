@@ -314,8 +314,15 @@ def test_a_refit_holds_nobody_up(monkeypatch, auto_refit):
     assert stream.model.refit_due  # for the label that came meanwhile
 
 
+class Picky(TextClassifier):
+    def _learn(self, wording, label):
+        if label == "third":
+            raise ValueError("one class too many")
+        super()._learn(wording, label)
+
+
 def test_threads_lose_nothing():
-    stream = Stream(TextClassifier(refit_count=10))
+    stream = Stream(Picky(refit_count=10))
     texts, labels = sample(150)
     done = []
 
@@ -451,11 +458,6 @@ def test_weights_depend_only_on_the_texts_in_the_history():
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda s: s.model.update("flood", "third"), ValueError, "'third' would be one class too many: the limit is 2"),
-        (lambda s: s.label(0, "third"), ValueError, "one class too many"),
-        (lambda s: s.model.update_many(["a"] * 200, ["other"] * 199 + [3]), ValueError, "row 199: label 3"),
-        (lambda s: s.model.update_many(["a"] * 3, [1, 2, 3]), ValueError, "row 2"),
-        (lambda s: evaluate(s.model, ["a"] * 200, ["other"] * 199 + [3]), ValueError, "one class too many"),
         (lambda s: s.model.update("flood", None), TypeError, "label must be"),
         (lambda s: s.model.update("flood", "other", math.nan), ValueError, "time must be finite"),
         (lambda s: s.model.update(b"flood", "other"), TypeError, "x must be a str, got b'flood'"),
@@ -467,8 +469,6 @@ def test_weights_depend_only_on_the_texts_in_the_history():
         (lambda s: s.model.classify_many("flood"), TypeError, "one item a row"),
         (lambda s: evaluate(s.model, ["a", None], ["other"] * 2), TypeError, "row 1"),
         (lambda s: evaluate(s.model, ["a"], ["other"] * 2, times=[1, 2]), ValueError, "X has 1 rows"),
-        (lambda s: evaluate(s.model, ["a"], ["other"], keys=[1]), TypeError, "for each key"),
-        (lambda s: quantab.Fleet(s.model), TypeError, "for each key"),
         (lambda s: s.model.__init__(), TypeError, "twice"),
         (lambda s: setattr(s.model, "tokenizer", by_commas), ValueError, "default tokenizer"),
     ],
@@ -478,6 +478,26 @@ def test_a_refused_call_changes_nothing(call, error, message):
     stream.classify(0, "flood")
     before = dumps(stream)
     with pytest.raises(error, match=message):
+        call(stream)
+    assert dumps(stream) == before
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda s: s.model.update("flood", "new"), "'new' would be one class too many: the limit is 4,096"),
+        (lambda s: s.label(0, "new"), "one class too many"),
+        (lambda s: s.model.update_many(["a"] * 200, [7] * 199 + ["new"]), "row 199: label 'new'"),
+        (lambda s: evaluate(s.model, ["a"] * 200, [7] * 199 + ["new"]), "one class too many"),
+    ],
+)
+def test_a_class_past_the_limit_changes_nothing(call, message):
+    full = quantab.NearestMean()
+    full.update_many([0] * 4096, range(4096))
+    stream = Stream(TextClassifier(full))
+    stream.classify(0, "flood")
+    before = dumps(stream)
+    with pytest.raises(ValueError, match=message):
         call(stream)
     assert dumps(stream) == before
 

@@ -1,56 +1,16 @@
-# Text as x. TextClassifier, in Python, turns each text into one score, which a scalar model classifies.
-
-cdef class TextBase(Classifier):
-    """The subclass gives the steps that TextInput calls, under the names that it uses.
-
-    `_code` is what the user supplied that a snapshot cannot hold, or None; pickle and copy carry it over.
-    """
-
-    cdef readonly Model _scalar
-
-    def __init__(self, Model scalar not None, int classes):
-        """Take over `scalar`, which nothing else may use, and limit it to so many classes."""
-        if self._scalar is not None:
-            raise TypeError(f"{type(self).__name__} cannot be initialised twice; make a new model")
-        if not scalar.input.takes_floats or scalar.spec.features > 1 or scalar.state.classes > classes:
-            raise ValueError(f"model must take one real number and have at most {classes} classes, got {scalar!r}")
-        scalar.class_limit = classes
-        scalar.spec.max_classes = min(scalar.spec.max_classes, classes)
-        self._scalar = scalar
-
-    cdef Input way_in(self):
-        return TextInput(self)
-
-    cdef Model learner(self):
-        if self._scalar is None:
-            raise TypeError(f"{type(self).__name__}.__init__ was not called")
-        return self._scalar
-
-    @property
-    def _lock(self):
-        return self.learner().lock
-
-    def _scalar_transaction(self):
-        return Transaction(self.learner(), 1, "score")
-
-    def _check_weight(self, weight):
-        self.learner().read_weight(weight)
-
-    def _read_at(self, x, time):
-        """`_read`, with the time as a user gives it."""
-        cdef Row row
-        return self.way_in().read(x, read_time(time), &row)
-
+# Text as x: a driver's way into a TextClassifier, and into each key's copy of what that has learned of words.
 
 @cython.final
 @cython.no_gc_clear
 cdef class TextInput(Input):
     """A keepsake is a text's words."""
 
-    cdef object classifier
+    cdef TextBase classifier
+    cdef dict memories  # by cell; None without keys
+    cdef dict awaiting_refit  # some of those
 
-    def __cinit__(self, classifier):
-        self.classifier, self.stateful = classifier, True
+    def __cinit__(self, TextBase classifier not None):
+        self.classifier, self.stateful, self.awaiting_refit = classifier, True, {}
 
     cdef object read_other(self, x, double time, Row* row):
         make_room(row, 1)
@@ -58,36 +18,88 @@ cdef class TextInput(Input):
 
     cdef Rows read_many(self, X, times, bint lenient):
         cdef TextRows rows = TextRows()
-        rows.input, rows.kept = self, self.classifier._read_many(X, times and times())
+        rows.kept = self.classifier._read_many(X, times and times())
         rows.count, rows.size = len(rows.kept), 1
         return rows
 
+    cdef TextMemory memory_of(self, int64_t cell):
+        return self.memories[cell] if cell and self.memories is not None else self.classifier._memory
+
     cdef double score(self, keepsake, int64_t cell) except? -1:
-        return as_finite(self.classifier._score(keepsake), "score")
+        return self.classifier.present(self.memory_of(cell), keepsake)
+
+    cdef int overrule(self, int guess, int classes, double* odds) noexcept nogil:
+        return self.classifier.contest.overrule(guess, classes, odds)
 
     cdef int absorb(self, keepsake, int64_t cell, int k, int classes) except -1:
-        self.classifier._absorb(keepsake, k)
+        cdef TextMemory memory = self.memory_of(cell)
+        self.classifier.absorb(memory, keepsake, k, classes)
+        if memory.due and self.memories is not None:
+            self.awaiting_refit[cell] = memory
         return 0
-
-    cdef int take_keys(self) except -1:
-        raise TypeError("a TextClassifier cannot be kept for each key; use one for all keys")
 
     cdef int check(self, keepsake) except -1:
         self.classifier._check(keepsake)
         return 0
 
     cdef int tend(self) except -1:
-        self.classifier._tend()
+        if self.memories is None:
+            self.classifier._tend()
+        while self.awaiting_refit:
+            with self.classifier._lock:
+                if not self.awaiting_refit:
+                    break
+                _, memory = self.awaiting_refit.popitem()
+            self.classifier._refit_if_due(memory)
         return 0
 
     cdef object all_or_nothing(self):
         return self.classifier._all_or_nothing()
 
+    cdef int take_keys(self) except -1:
+        if not self.classifier._auto_refit:
+            raise ValueError("a TextClassifier for each key needs auto_refit, since no key's refit() can be called")
+        self.memories = {}
+        return 0
+
+    cdef bint add_key(self, int64_t cell) noexcept:
+        try:
+            self.memories[cell] = self.classifier._memory.clone()
+        except MemoryError:
+            return False
+        return True
+
+    cdef void remove_key(self, int64_t cell) noexcept:
+        self.memories.pop(cell, None)
+        self.awaiting_refit.pop(cell, None)
+
+    cdef int drop_class(self, int64_t cell, int k, int classes) except -1:
+        if cell:
+            self.memories[cell] = self.memory_of(cell).without(k, classes)
+            self.awaiting_refit.pop(cell, None)
+        else:
+            self.classifier._memory = self.classifier._memory.without(k, classes)
+        return 0
+
+    cdef int set_template(self, classifier) except -1:
+        self.classifier._memory = (<TextBase?>classifier)._memory
+        return 0
+
+    cdef int write_key(self, ByteWriter writer, int64_t cell) except -1:
+        return write_named(writer, self.memory_of(cell).export())
+
+    cdef int read_key(self, ByteReader reader, int64_t cell, int classes) except -1:
+        self.memories[cell] = <TextMemory?>self.classifier._restored(read_named(reader, True), classes)
+        return 0
+
+    cdef object export_key(self, learned, int64_t cell):
+        return self.classifier._export_with(learned, self.memory_of(cell), self.classifier._code)
+
 
 @cython.final
 cdef class TextRows(Rows):
-    cdef TextInput input
     cdef double score
 
     cdef const double* make(self, Py_ssize_t i) except NULL nogil:
+        """Room for the score, which depends on the row's key."""
         return &self.score
