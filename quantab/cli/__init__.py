@@ -12,7 +12,7 @@ from quantab.cli.messages import UsageError, tell
 from quantab.snapshot import SnapshotError
 
 EXTRAS = {
-    **dict.fromkeys(("arff", "dateutil", "matplotlib", "pyarrow", "rich"), "cli"),
+    **dict.fromkeys(("arff", "dateutil", "matplotlib", "pyarrow", "python_calamine", "rich"), "cli"),
     **dict.fromkeys(("httptools", "msgspec", "prometheus_client", "uvicorn"), "serve"),
 }
 MISTAKE, INTERRUPTED, PIPE_CLOSED = 2, 130, 141

@@ -8,6 +8,10 @@ from quantab.cli.messages import UsageError
 from quantab.cli.models import MODELS
 
 TIME_FORMATS = ("day-first", "month-first", "s", "ms", "us", "ns", "spreadsheet")
+FILE_HELP = (
+    "CSV, TSV, JSON Lines, Parquet, Feather, ARFF, a workbook, Vowpal Wabbit or libsvm; compressed, or in an archive "
+    "or a folder; several are one stream; - for stdin"
+)
 EXAMPLES = """examples:
   quantab run readings.csv --delay 20 --plot out.png
   quantab run flights.csv.gz --features dep_delay --time time --label-time label_time
@@ -56,9 +60,22 @@ def build_parser() -> Parser:
     return parser
 
 
+def _separator(text: str) -> str:
+    mark = {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
+    if len(mark) != 1 or not mark.isascii() or mark in "\"'\\\r\n":
+        raise argparse.ArgumentTypeError("give one ASCII character that is no quote or backslash, or tab or space")
+    return mark
+
+
+def _time_format(text: str) -> str:
+    if text in TIME_FORMATS or "%" in text:
+        return text
+    raise argparse.ArgumentTypeError(f"give {', '.join(TIME_FORMATS)} or a pattern of strptime, such as %d/%m/%Y")
+
+
 def _add_run_flags(run: argparse.ArgumentParser) -> None:
-    run.usage = "quantab run FILE [options]"
-    run.add_argument("file", metavar="FILE", help="CSV, TSV, JSON Lines, Parquet or ARFF, gzip too; - for stdin")
+    run.usage = "quantab run FILE... [options]"
+    run.add_argument("files", metavar="FILE", nargs="+", help=FILE_HELP)
 
     add = run.add_argument_group("columns").add_argument
     add("--label", metavar="COL", help="the true class (default: label, class or target, else the last column)")
@@ -97,7 +114,11 @@ def _add_run_flags(run: argparse.ArgumentParser) -> None:
     add = run.add_argument_group("when the file is ambiguous, the run stops and names one of these").add_argument
     add("--encoding", metavar="NAME", help="such as cp1252 or utf-16 (default: UTF-8)")
     add("--decimal", choices=("point", "comma"), help="the decimal mark")
-    add("--time-format", metavar="FORM", choices=TIME_FORMATS, help=", ".join(TIME_FORMATS))
+    add("--separator", metavar="MARK", type=_separator, help="between the columns: one character, tab or space")
+    add("--quote", choices=("double", "single", "none"), help="the quotes around a cell")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook (default: the first)")
+    forms = f"{', '.join(TIME_FORMATS)}, or a pattern such as '%%d/%%m/%%Y %%H:%%M'"
+    add("--time-format", metavar="FORM", type=_time_format, help=forms)
     add("--missing", metavar="WORD", action="append", help="count this value as an empty feature or label; repeatable")
     add("--sort", action="store_true", help="replay in order of --time; holds the file's used columns in memory")
 

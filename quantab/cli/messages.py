@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 
 PAGE_WIDTH = 100
+_said: set[str] = set()
 
 
 class UsageError(Exception):
@@ -43,15 +44,24 @@ def warn(message: str) -> None:
     tell(f"warning: {message}")
 
 
+def tell_once(message: str) -> None:
+    """However many rows, files or models give cause for it."""
+    if message not in _said:
+        _said.add(message)
+        tell(message)
+
+
+def warn_once(message: str) -> None:
+    tell_once(f"warning: {message}")
+
+
 @contextlib.contextmanager
 def plain_warnings() -> Iterator[None]:
-    """The library's warnings as the command's own: a line each, and once however many models give it."""
-    said: set[str] = set()
+    """The library's warnings as the command's own, a line each. What is said once may be said again from here on."""
+    _said.clear()
 
     def show(message: Warning | str, *_: object, **__: object) -> None:
-        if str(message) not in said:
-            said.add(str(message))
-            warn(str(message))
+        warn_once(str(message))
 
     with warnings.catch_warnings():
         warnings.showwarning = show

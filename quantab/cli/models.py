@@ -29,6 +29,8 @@ def suited(columns: Wanted) -> list[str]:
     """The models to compare when the user names none."""
     if columns.text:
         return ["text"]
+    if columns.sparse:
+        return ["events"]
     features = len(columns.features or ())
     names = ["auto", "anti-bayes", "nearest-mean"] * (features > 0) + ["naive-bayes", "pool"] * (features > 1)
     if columns.weight and (unable := [name for name in names if not _takes_weights(MODELS[name]())]):
@@ -97,6 +99,8 @@ def _parse(spec: str) -> Any:
 
 def _check_input(model: Any, columns: Wanted) -> None:
     reads_text = isinstance(model, quantab.TextClassifier)
+    if columns.sparse and not isinstance(model, quantab.EventClassifier):
+        raise ValueError("it cannot take the sparse features of Vowpal Wabbit or libsvm, as --model events can")
     if reads_text and not columns.text:
         raise ValueError("it needs --text, the column to read")
     if not reads_text and columns.text:

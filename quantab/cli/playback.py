@@ -86,7 +86,7 @@ class Playback:
             waits = np.maximum(chunk.label_times, chunk.times) - chunk.times
             counts.late += int(np.count_nonzero(labelled & (waits / 1e9 > ttl)))
         missing = np.isnan(chunk.features)
-        if chunk.texts is not None or (self._features and not missing.any()):
+        if chunk.texts is not None or chunk.sparse is not None or (self._features and not missing.any()):
             return None, None
         numbers = np.asarray(~missing.all(axis=1))
         anything = np.logical_or.reduce([numbers, *(column.codes != EMPTY for column in chunk.categories)])
@@ -111,6 +111,8 @@ class Playback:
             raise UsageError(f"{name}: {self._in_the_files_terms(error, chunk)}") from None
 
     def _inputs(self, model: Any, chunk: FileEvents) -> Any:
+        if chunk.sparse is not None:
+            return chunk.sparse.tolist()
         if chunk.texts is not None:
             return chunk.texts.tolist()
         if not isinstance(model, _core.EventClassifier):

@@ -18,13 +18,14 @@ from quantab.cli.playback import Counts, Playback
 from quantab.cli.reading.doubts import KeyCheck, LabelCheck
 from quantab.cli.reading.label_file import LabelFile
 from quantab.cli.reading.reader import EventReader
-from quantab.cli.reading.sheet import Spelling
+from quantab.cli.reading.source import Spelling
 from quantab.cli.run_setup import RunSetup, make_setup
 from quantab.cli.scores import Scores, best_of
 from quantab.evaluation._live_replay import LiveReplay
 from quantab.snapshot._container import MAGIC
 
 DECIMAL_MARKS = {"point": ".", "comma": ",", None: None}
+QUOTES = {"double": '"', "single": "'", "none": "", None: None}
 
 
 def command(options: argparse.Namespace) -> None:
@@ -40,7 +41,7 @@ def command(options: argparse.Namespace) -> None:
             _hand_over_labels(setup, reader.label_file)
         counts, spells = _replay(setup, reader, options, cleanup)
     scores = {name: Scores.of(replay) for name, replay in setup.replays.items()}
-    if not any(model.report.scored for model in scores.values()):
+    if not any(model.report.scored for model in scores.values()) and reader.has_labels:
         start = "label had arrived" if setup.terms.default_label is None else "row's --ttl had passed"
         warn(f"no row was scored, since none with a label came after the first {start}")
     # Last of all, so that a run which fails can be tried again from the state that it resumed.
@@ -57,14 +58,21 @@ def command(options: argparse.Namespace) -> None:
 def _open(setup: RunSetup, options: argparse.Namespace, cleanup: ExitStack) -> EventReader:
     terms, label_file = setup.terms, None
     spelling = Spelling(
-        options.encoding, DECIMAL_MARKS[options.decimal], setup.time_format, setup.missing, options.sort
+        options.encoding,
+        DECIMAL_MARKS[options.decimal],
+        setup.time_format,
+        setup.missing,
+        options.sort,
+        options.separator,
+        QUOTES[options.quote],
+        options.sheet,
     )
     if options.labels is not None:
         its_own = replace(spelling, time_format=setup.label_time_format)
         label_file = LabelFile(options.labels, setup.wanted, its_own, cleanup, terms.default_label)
         setup.label_time_format = label_file.time_format
     return EventReader(
-        options.file,
+        options.files,
         setup.wanted,
         spelling,
         cleanup,
@@ -146,9 +154,11 @@ def _check_outputs(options: argparse.Namespace) -> None:
         raise UsageError("--probabilities needs --predictions, the file to write them to")
     if options.quick and (options.probabilities or options.plot):
         raise UsageError("--quick works out no probabilities, which --probabilities and --plot need")
-    if options.file == options.labels == "-":
-        raise UsageError("standard input cannot be both the events and --labels")
-    taken = {os.path.realpath(path): "the input" for path in (options.file, options.labels) if path}
+    inputs = [*options.files, *filter(None, [options.labels])]
+    if inputs.count("-") > 1:
+        raise UsageError("standard input can be read only once, as the events or as --labels")
+    taken = {os.path.realpath(path): "the input" for path in inputs}
+    folders = tuple(os.path.join(path, "") for path in taken if os.path.isdir(path))
     for flag in ("save", "resume", "predictions", "plot"):
         path = getattr(options, flag)
         if path is None:
@@ -159,6 +169,8 @@ def _check_outputs(options: argparse.Namespace) -> None:
         if flag != "resume":
             if real in taken:
                 raise UsageError(f"--{flag} {path} would overwrite {taken[real]}")
+            if real.startswith(folders):
+                raise UsageError(f"--{flag} {path} is in a folder of input, where it would be read as a table")
             if os.path.isdir(path):
                 raise UsageError(f"--{flag} {path} is a folder; name a file")
             if not os.path.exists(path) and not os.access(os.path.dirname(real), os.W_OK):

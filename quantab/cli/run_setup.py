@@ -53,7 +53,7 @@ class RunSetup:
             except (TypeError, ValueError) as error:
                 raise UsageError(f"{name}: {error}") from None
 
-    def facts(self) -> list[tuple[str, object]]:
+    def facts(self, sparse_names: Sequence[str] = ()) -> list[tuple[str, object]]:
         wanted, terms, keys = self.wanted, self.terms, max(replay.keys for replay in self.replays.values())
         form = UNIT_NAMES.get(self.time_format or "", self.time_format)
         alone = not all(isinstance(replay.model, quantab.EventClassifier) for replay in self.replays.values())
@@ -65,6 +65,7 @@ class RunSetup:
                 "categories",
                 wanted.categories and listed(wanted.categories, COLUMNS_SHOWN) + " (only events sees them)" * alone,
             ),
+            ("features", wanted.sparse and f"sparse{': ' * bool(sparse_names)}{listed(sparse_names)}"),
             ("text", wanted.text),
             ("key", wanted.key and f"{wanted.key} ({counted(keys, 'key')}, each with its own models and baselines)"),
             ("id", wanted.id),
@@ -115,10 +116,11 @@ class RunSetup:
         wanted, terms, timing = self.wanted, self.terms, self.terms.lateness.timing
         named = [name for part in PARTS if (name := getattr(wanted, part)) is not None]
         named += [name for part in LISTS for name in getattr(wanted, part) or ()]
+        forms: list[Any] = [self.time_format, self.label_time_format]
         return (
             all(isinstance(text, str) for text in [*named, *self.missing, terms.default_label or ""])
             and all(type(number) is int and abs(number) < 2**63 for number in (self.rows_before, self.latest_time or 0))
-            and all(form in (None, *TIME_FORMATS) for form in (self.time_format, self.label_time_format))
+            and all(form in (None, *TIME_FORMATS) or "%" in str.strip(form) for form in forms)
             and self.best in (None, *self.replays)
             and ((timing == "rows" and not terms.ttl) or wanted.time is not None)
             and (timing == "label_times") == (wanted.label_time is not None)
@@ -130,7 +132,7 @@ class RunSetup:
 
 def make_setup(options: argparse.Namespace) -> RunSetup:
     lists: dict[str, Any] = {part: split_names(getattr(options, part), f"--{part}") for part in LISTS}
-    wanted = Wanted(**lists, **{part: getattr(options, part) for part in PARTS})
+    wanted = Wanted(**lists, **{part: getattr(options, part, None) for part in PARTS})
     lateness = None if options.delay is None else Lateness.parse(options.delay)
     ttl = None if options.ttl is None else parse_duration(options.ttl, "--ttl")
     default = None if options.default_label is None else unicodedata.normalize("NFC", options.default_label.strip())

@@ -39,7 +39,7 @@ def read(tmp_path):
         wanted = Wanted(features, label, time, label_time, key, text)
         with ExitStack() as cleanup:
             reader = EventReader(
-                "-" if content is None else str(path), wanted, Spelling(**spelling), cleanup, timed_delay=True
+                ["-" if content is None else str(path)], wanted, Spelling(**spelling), cleanup, timed_delay=True
             )
             chunks = list(reader.chunks())
         return SimpleNamespace(

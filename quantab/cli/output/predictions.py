@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.csv
 from numpy.typing import NDArray
 
+from quantab.cli.reading.cells import as_array
 from quantab.cli.reading.events import FileEvents
 from quantab.evaluation._guesses import Guesses
 from quantab.snapshot import _atomic
@@ -50,8 +51,7 @@ class Predictions:
         self._classes: set[str] = set()
 
     def write(self, chunk: FileEvents, guesses: dict[str, Guesses]) -> None:
-        places = np.arange(chunk.places.start, chunk.places.stop) if isinstance(chunk.places, range) else chunk.places
-        columns = [pa.array(self._first_row + places)]
+        columns = [pa.array(self._first_row + as_array(chunk.places))]
         columns += [_spell(coded.codes, [*coded.values, None]) for coded in (chunk.keys, chunk.labels) if coded]
         columns += [_spell(guess.codes, guess.names) for guess in guesses.values()]
         if self._waiting is None:

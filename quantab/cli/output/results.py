@@ -61,7 +61,7 @@ def _facts(setup: RunSetup, reader: EventReader, counts: Counts, first: Scores) 
             (file.unknown, f"{counted(file.unknown, 'unknown id')} (passed over)"),
         ]
         facts += [("labels", f"{file.labels:,} in {file.name}"), *(("", text) for count, text in unused if count)]
-    facts += setup.facts()
+    facts += setup.facts(list(reader.sparse_names))
     by_reason: dict[str, list[str]] = {}
     for name, reason in _left_out(reader).items():
         by_reason.setdefault(reason, []).append(name)
@@ -92,6 +92,7 @@ def as_json(
     setup: RunSetup, reader: EventReader, counts: Counts, scores: dict[str, Scores], spells: list[Spell] | None
 ) -> dict[str, Any]:
     first, file = next(iter(scores.values())), reader.label_file
+    sparse = {"features": list(reader.sparse_names)} if setup.wanted.sparse else {}
     return {
         "rows": counts.rows,
         "scored": first.report.scored,
@@ -100,7 +101,7 @@ def as_json(
         "class_rates": asdict(first.rates),
         "rarest_class": first.rarest,
         "best": best_of(scores),
-        "columns": {**setup.wanted.as_json(), "left_out": _left_out(reader)},
+        "columns": {**setup.wanted.as_json(), **sparse, "left_out": _left_out(reader)},
         "missing_values": counts.missing_values,
         "rows_without": {"label": counts.unlabelled, "features": counts.featureless, "key": counts.keyless},
         "empty_rows": reader.empty_rows,

@@ -1,8 +1,9 @@
 """The cells of a file, with enough about where they stand to point at a bad one."""
 
 import abc
+import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,17 +17,35 @@ from quantab.cli.messages import UsageError, quoted
 NOT_UTF8 = "is not UTF-8; name the file's encoding, such as --encoding cp1252"
 STRAY_BYTE = re.compile("[\udc80-\udcff]")  # what errors="surrogateescape" makes of a byte that is not UTF-8
 CELLS_IN_A_BATCH = 1 << 18
+NOMINAL, WORDS = "nominal", "words"  # a declared list of values: all numbers, or not
 
-Rows = range | NDArray[np.int64]
+
+@dataclass(frozen=True)
+class RowsOf:
+    """Rows of one file among several, which a message must name too."""
+
+    numbers: Any
+    file: str
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, which: Any) -> Any:
+        part = self.numbers[which]
+        return RowsOf(part, self.file) if isinstance(part, np.ndarray) else f"{part} of {self.file}"
+
+
+Rows = range | NDArray[Any] | RowsOf
 
 
 @dataclass(frozen=True)
 class Cells:
-    """A run of one column."""
+    """A run of one column. The file may have `declared` it NOMINAL, WORDS, or a time with this pattern."""
 
     name: str
     values: pa.Array
     rows: Rows
+    declared: str = ""
 
     def error(self, index: int, problem: str) -> UsageError:
         cell = self.values[index : index + 1]
@@ -86,7 +105,10 @@ class Format(abc.ABC):
 
     names: list[str]
     delimiter = ""
-    rows: int | None = None  # where the file says how many it has
+    rows: float  # or a guess
+    may_lack_columns = False
+    sparse = ""  # the format's name, if its rows have their features in one cell
+    declared: Mapping[int, str] = {}
     categories: Sequence[int] = ()  # the columns that may come dictionary-encoded, where a format stores them so
 
     @abc.abstractmethod
@@ -94,14 +116,32 @@ class Format(abc.ABC):
         """Read the columns at these places in `names`, from the first row on."""
 
 
+def as_array(rows: Any) -> Any:
+    return np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
+
+
 def rows_in_a_batch(columns: int) -> int:
     return max(1024, CELLS_IN_A_BATCH // columns)
+
+
+def batched(records: Iterator[tuple[int, Sequence[Any]]], columns: Sequence[int], size: int) -> Iterator[Batch]:
+    """From the number and the texts of each row."""
+    while part := list(itertools.islice(records, size)):
+        rows, texts = zip(*part, strict=True)
+        cells = list(zip(*texts, strict=True))
+        yield Batch({place: pa.array(cells[place], pa.string()) for place in columns}, np.array(rows))
+
+
+def flattened(table: pa.Table) -> pa.Table:
+    while any(map(pa.types.is_struct, table.schema.types)):
+        table = table.flatten()
+    return table
 
 
 def plain(values: pa.Array) -> pa.Array:
     """Undo the storage choices of typed formats, so that text has one layout and NaN is empty."""
     if isinstance(values, pa.ChunkedArray):
-        values = values.combine_chunks()
+        values = values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
     if pa.types.is_dictionary(values.type):
         values = values.dictionary_decode()
     if values.type in (pa.large_string(), pa.string_view(), pa.null()):

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 
 from quantab.cli.messages import UsageError, counted, listed, quoted
-from quantab.cli.reading.cells import Cells
-from quantab.cli.reading.doubts import check_feature, why_no_category
+from quantab.cli.reading.cells import WORDS, Cells
+from quantab.cli.reading.doubts import check_features, why_no_category
 from quantab.cli.reading.names import LABEL_NAMES, LISTS, PARTS, Wanted, gist
 from quantab.cli.reading.numbers import Numbers
 from quantab.cli.reading.times import SPREADSHEET_DAYS
@@ -44,18 +44,15 @@ class Columns:
     def by_name(self) -> Wanted:
         features, categories = ([self.names[place] for place in places] for places in (self.features, self.categories))
         parts: dict[str, Any] = {part: self.names[place] for part, place in self.parts.items()}
-        return Wanted(None if "text" in parts else features, categories=categories or None, **parts)
+        return Wanted(None if "text" in parts and not features else features, categories=categories or None, **parts)
 
-    def find_all(self, names: Sequence[str] | None, flag: str) -> list[int]:
-        places = [self.find(name, flag) for name in names or ()]
-        if len(set(places)) < len(places):
-            raise UsageError(f"{flag} names a column twice")
-        return places
+    def fitting(self, name: str) -> list[int]:
+        """An exact match, or else those in any letter case and spacing."""
+        places = [place for place, other in enumerate(self.names) if other == name]
+        return places or [place for place, other in enumerate(self.names) if _stem(other) == gist(name)]
 
     def find(self, name: str, flag: str) -> int:
-        """An exact match, or else one in any letter case and spacing."""
-        places = [place for place, other in enumerate(self.names) if other == name]
-        places = places or [place for place, other in enumerate(self.names) if _stem(other) == gist(name)]
+        places = self.fitting(name)
         if len(places) > 1:
             fitting = [self.names[place] for place in places]
             raise UsageError(f"{flag} {quoted(name)} fits {len(places)} columns; choose among {listed(fitting)}")
@@ -83,10 +80,12 @@ def choose(
     label_elsewhere: str | None,
 ) -> Columns:
     """Take the columns that the user named, and pick the label, features and categories where they named none."""
-    columns = _named(sample, wanted, label_elsewhere)
+    columns = _named(sample, wanted, label_elsewhere, resumed=resumed)
     for place in columns.categories:
         if pa.types.is_nested(sample[place].values.type):
             raise UsageError(f"--categories: column {quoted(columns.names[place])} holds lists, not single values")
+    if wanted.text and columns.parts["text"] in columns.features + columns.categories:
+        raise UsageError(f"column {quoted(wanted.text)} is the --text, so it cannot be a feature or a category too")
     if not with_categories:
         columns.left |= dict.fromkeys(columns.categories, "categories, which only the model events takes")
         columns.categories = []
@@ -95,12 +94,13 @@ def choose(
             columns.features.remove(place)
             columns.categories.append(place)
 
+    unasked = []
     for place in sorted(set(columns.unused) - set(columns.left)):
         cells = sample[place]
         reason = "not chosen" if wanted.features is not None or wanted.text else _why_not_a_feature(cells, numbers)
         if reason is None:
             columns.features.append(place)
-            check_feature(cells)
+            unasked.append(cells)
             continue
         if reason == NOT_NUMBERS and with_categories:
             reason = "an index" if PANDAS_INDEX.fullmatch(cells.name) else why_no_category(cells, named=False)
@@ -108,7 +108,8 @@ def choose(
             columns.categories.append(place)
         elif cells.name or not _is_empty(cells):  # a trailing separator is not worth a word
             columns.left[place] = reason
-    if not (columns.features or columns.categories or wanted.text):
+    check_features(unasked)
+    if not (columns.features or columns.categories or wanted.text or wanted.sparse):
         left = [f"{columns.names[place]} ({reason})" for place, reason in columns.left.items()]
         label = label_elsewhere or columns.names[columns.parts["label"]]
         raise UsageError(
@@ -119,14 +120,20 @@ def choose(
     return columns
 
 
-def _named(sample: Sequence[Cells], wanted: Wanted, label_elsewhere: str | None) -> Columns:
+def _named(sample: Sequence[Cells], wanted: Wanted, label_elsewhere: str | None, *, resumed: bool) -> Columns:
     columns = Columns([cells.name for cells in sample])
+
+    def find(name: str, flag: str) -> int:
+        return columns.find(name, f"the saved run's {flag}" if resumed else flag)
+
     for part, flag in PARTS.items():
         if (name := getattr(wanted, part)) is not None:
-            columns.parts[part] = columns.find(name, flag)
-    columns.features, columns.categories, excluded = (
-        columns.find_all(getattr(wanted, name), f"--{name}") for name in LISTS
-    )
+            columns.parts[part] = find(name, flag)
+    lists = {part: [find(name, f"--{part}") for name in getattr(wanted, part) or ()] for part in LISTS}
+    for part, places in lists.items():
+        if len(set(places)) < len(places):
+            raise UsageError(f"--{part} names a column twice")
+    columns.features, columns.categories, excluded = lists.values()
     columns.features = [place for place in columns.features if place not in columns.categories]
     for place in excluded:
         if place in columns.used:
@@ -167,9 +174,15 @@ def _why_not_a_feature(cells: Cells, numbers: Numbers) -> str | None:
     name = gist(cells.name)
     if share is None:
         return f"empty in the first {counted(len(cells.values), 'row')}"
+    if "%" in cells.declared:
+        return "times"
+    words = numbers.words(cells) if 0 < share < 1 else []
+    codes = [word for word in words if re.search(r"\d", word) and not re.search(r"^\W|\d[.,]\d", word)]
+    # Among numbers, one odd cell may be a slip and 5 kg has a unit, but A17 and B4 make a column of codes.
+    if cells.declared == WORDS or len({re.sub(r"^[\d ]+", "", code) for code in codes}) > 1:
+        return NOT_NUMBERS
     if share < 0.5:
-        word = numbers.only_word(cells) if share else None
-        return NOT_NUMBERS if word is None else f"numbers and {quoted(word)}, which --missing can count as empty"
+        return f"numbers and {quoted(words[0])}, which --missing can count as empty" if len(words) == 1 else NOT_NUMBERS
     if PANDAS_INDEX.fullmatch(cells.name):
         return "an index"
     if name in COUNTER_NAMES | TIME_NAMES and share == 1:

@@ -1,94 +1,109 @@
-"""CSV and its kin. The first rows settle the separator and the header; Arrow parses the rest."""
+"""CSV and its kin, parsed by Arrow."""
 
 import csv
-import io
-import itertools
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
-from quantab.cli.messages import UsageError, counted, quoted, tell
-from quantab.cli.reading.cells import NOT_UTF8, STRAY_BYTE, Batch, Format, Rows
-from quantab.cli.reading.names import LABEL_NAMES
-from quantab.cli.reading.source import HEAD_BYTES, Source
+from quantab.cli.messages import UsageError, counted, quoted, tell_once
+from quantab.cli.reading.cells import NOT_UTF8, STRAY_BYTE, Batch, Format, Rows, mask
+from quantab.cli.reading.dialect import Dialect, Record, find_dialect, table_start, usual_width
+from quantab.cli.reading.source import Source
 
-# The first wins a tie: commas also stand inside numbers and prose.
-DELIMITERS = "\t;|,"
-HEAD_ROWS = 100
 BLOCK_BYTES = 1 << 20
-NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
+STRAY_QUOTE = "if its quotes are part of the text, add --quote none"
 
 
-class Exported(NamedTuple):
-    cells: list[str]
-    last_line: int
-
-    @property
-    def filled(self) -> int:
-        return sum(map(bool, self.cells))
+def open_delimited(source: Source) -> "Delimited":
+    """Arrow knows no run of spaces, no space before a quote, and no second separator that pads each line."""
+    dialect = find_dialect(source)
+    mark, ends = dialect.delimiter, [record.cells[-1][-1:] for record in dialect.records]
+    pad = next((pad for pad in ";," if pad != mark and 2 * ends.count(pad) >= len(ends) > 1), "")
+    if pad or mark == " " or Dialect(source, mark, dialect.quote, padded=False).records != dialect.records:
+        if pad:
+            tell_once(f"Passed over the {quoted(pad)} at the end of each line.")
+        rows = dialect.reader(line.rstrip().rstrip(pad) + "\n" if pad else line for line in source.lines())
+        if mark == " ":  # NumPy writes its header as a comment
+            mark, width = "\t", usual_width(dialect.records)
+            rows = (row[1:] if row[:1] == ["#"] and len(row) == width + 1 else row for row in rows)
+        try:
+            source = source.rewritten(rows, mark)
+        except csv.Error:
+            raise UsageError(f"a cell is over 1 MB long, or a quote is never closed; {STRAY_QUOTE}") from None
+        dialect = Dialect(source, mark, '"')
+    return Delimited(source, dialect, trusted=source.spelling.quote is not None or not dialect.quote)
 
 
 class Delimited(Format):
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        head = source.head.decode("utf-8-sig", errors="surrogateescape")
-        readings = {mark: _records(head, mark, cut=len(source.head) == HEAD_BYTES) for mark in DELIMITERS}
-        self.delimiter = max(readings, key=lambda mark: _regularity(readings[mark]))
-        records = readings[self.delimiter]
-        if not _regularity(records):
-            raise UsageError(
-                "the file has no columns parted by commas, semicolons, tabs or bars; it needs a feature and a label"
-            )
-        width = _width(records)
-        start, named = _table_start(records, width)
+    """Unless its quotes are `trusted`, a cell that seems to have swallowed rows stops the run."""
+
+    def __init__(self, source: Source, dialect: Dialect, *, trusted: bool) -> None:
+        self._source, self._dialect, self._trusted = source, dialect, trusted
+        self.delimiter, self.rows, records = dialect.delimiter, source.likely_lines, dialect.records
+        if not records:
+            raise UsageError("the file is empty")
+        width = usual_width(records)
+        start, named = table_start(records, width, source.spelling.asked)
         if start:
-            tell(f"Skipped {counted(start, 'row')} above the table, from {quoted(records[0].cells[0])}.")
+            tell_once(f"Skipped {counted(start, 'row')} above the table, from {quoted(records[0].cells[0])}.")
+        self._body = records[start + named :]
+        self._lines_above = records[start + named - 1].last_line if start + named else 0
         if named:
-            self._lines_above = records[start].last_line
-            if len(records[start].cells) < _width(records[start:], bare=True):
-                raise UsageError(
-                    f"row {self._lines_above}: the header has {counted(len(records[start].cells), 'name')}, "
-                    f"but the rows have {width} cells; name every column, "
-                    f"and put quotes around cells that hold {quoted(self.delimiter)}"
-                )
-            # A separator at the end of the header alone, or of the other rows alone, changes nothing.
-            self.names = (records[start].cells + [""] * width)[: max(width, _width([records[start]], bare=True))]
+            self.names = self._header(records[start], width)
         else:
-            self._lines_above = records[start - 1].last_line if start else 0
             self.names = [f"column{place + 1}" for place in range(width)]
-            tell(f"The file has no header, so its columns are named column1 to column{width}.")
-        for name in self.names:
-            if STRAY_BYTE.search(name):
-                shown = name.encode(errors="surrogateescape").decode(errors="backslashreplace")
-                raise UsageError(f"row {self._lines_above}: the column name {quoted(shown)} {NOT_UTF8}")
-        self._has_rows = len(records) > start + named
+            tell_once(f"The file has no header, so its columns are named column1 to column{width}.")
+        for name in filter(STRAY_BYTE.search, self.names):
+            shown = name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+            raise UsageError(f"row {self._lines_above}: the column name {quoted(shown)} {NOT_UTF8}")
+
+    def _header(self, header: Record, width: int) -> list[str]:
+        if len(header.cells) >= usual_width([header, *self._body], bare=True):
+            # A separator at the end of the header alone, or of the other rows alone, changes nothing.
+            return (header.cells + [""] * width)[: max(width, usual_width([header], bare=True))]
+        # R gives its column of row names no name. Between commas, only their quotes tell them from half a number.
+        firsts = {record.cells[0] for record in self._body if not re.match(r"[-+]?\d*[-.,/:]\d", record.cells[0])}
+        are_names = self.delimiter != "," or all(f'\n"{first}",' in self._source.text for first in firsts)
+        if len(header.cells) == width - 1 and len(firsts) == len(self._body) and are_names:
+            tell_once("The header is one name short, so the first column is taken as row names.")
+            return ["", *header.cells]
+        raise UsageError(
+            f"row {header.last_line}: the header has {counted(len(header.cells), 'name')}, but the rows have {width} "
+            f"cells; name every column, and put quotes around cells that hold {quoted(self.delimiter)}"
+        )
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
-        if not self._has_rows:
+        if not self._body:
             return
-        ragged = RaggedRows(self.delimiter)
-        last = len(self.names) - 1
-        wanted = [str(place) for place in sorted({*columns, last})]
+        ragged, last = RaggedRows(self.delimiter), len(self.names) - 1
+        prose = {
+            at for cells, _ in self._body for at, cell in enumerate(cells) if " " in cell and not cell[0].isdigit()
+        }
+        places = sorted({*columns, last, *(place for place in prose if place < last)})
         row, last_cell = self._lines_above + 1, b""
         try:
-            for batch in self._open(wanted, ragged):
-                if len(batch):
-                    rows = ragged.number(row, len(batch))
-                    last_cell = batch.column(str(last))[-1].as_py() or b""
-                    yield Batch({place: batch.column(str(place)) for place in columns}, rows)
-                    row = int(rows[-1]) + 1
+            for batch in filter(len, self._open(list(map(str, places)), ragged)):
+                rows = ragged.number(row, len(batch))
+                for place, column in zip(places, batch.columns, strict=True):
+                    if not self._trusted and b"\n" in bytes(column.buffers()[2] or b""):
+                        for index in np.flatnonzero(mask(pc.match_substring(column, "\n"))):
+                            self._check_quote(column[index].as_py(), place, rows[index], is_open=False)
+                yield Batch({place: batch.column(str(place)) for place in columns}, rows)
+                row, last_cell = int(rows[-1]) + 1, batch.column(str(last))[-1].as_py() or b""
         except pa.ArrowInvalid as error:
             if ragged.refusal:
                 raise ragged.refusal from None
             if "straddl" in str(error):
-                raise UsageError(f"a row after row {row - 1} is over 1 MB long, or a quote is never closed") from None
+                problem = "is over 1 MB long, or a quote is never closed"
+                raise UsageError(f"a row after row {row - 1} {problem}; {STRAY_QUOTE}") from None
             raise
-        self._check_closed(last_cell, row - 1)
+        if last_cell.endswith(b"\n"):  # Arrow lets a quote in the last column stay open to the end
+            self._check_quote(last_cell, last, row - 1, is_open=True)
 
     def _open(self, wanted: list[str], ragged: "RaggedRows") -> Any:
         return pyarrow.csv.open_csv(
@@ -100,7 +115,12 @@ class Delimited(Format):
                 column_names=[str(place) for place in range(len(self.names))],
             ),
             pyarrow.csv.ParseOptions(
-                delimiter=self.delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=ragged
+                delimiter=self.delimiter,
+                quote_char=self._dialect.quote or False,
+                escape_char=self._dialect.escape or False,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=ragged,
             ),
             pyarrow.csv.ConvertOptions(
                 include_columns=wanted,
@@ -110,11 +130,19 @@ class Delimited(Format):
             ),
         )
 
-    def _check_closed(self, last_cell: bytes, row: int) -> None:
-        """A quote left open in the last column swallows the rest of the file, and Arrow lets that pass."""
-        swallowed = last_cell.splitlines()[1:] if last_cell.endswith(b"\n") else []
-        if swallowed and all(line.count(self.delimiter.encode()) >= len(self.names) - 1 for line in swallowed if line):
-            raise UsageError(f"row {row}, column {quoted(self.names[-1])}: a quote opens and is never closed")
+    def _check_quote(self, cell: bytes, place: int, row: object, *, is_open: bool) -> None:
+        """Prose has commas too, so between those the lines must also begin or end as the first rows do."""
+        lines = [line.split(self.delimiter) for line in cell.decode(errors="replace").splitlines() if line]
+        whole, edge = (lines[1:], 0) if place else (lines[:-1], -1)
+        if not whole or sum(map(len, lines)) <= len(whole) * len(self.names):
+            return
+        shapes = {re.sub(r"\d+", "0", record.cells[edge]) for record in self._body}
+        alike = len(whole) > 1 and all(re.sub(r"\d+", "0", cells[edge].strip()) in shapes for cells in whole)
+        if is_open or alike or self.delimiter == "\t":
+            raise UsageError(
+                f"row {row}, column {quoted(self.names[place])}: a quote opens and is never closed in its row, so it "
+                f"takes in {counted(len(whole), 'more row')}; {STRAY_QUOTE}, or else --quote double"
+            )
 
 
 class RaggedRows:
@@ -132,6 +160,8 @@ class RaggedRows:
         remedy = f"a cell that holds {quoted(self._delimiter)} needs quotes around it"
         if row.actual_columns < row.expected_columns:
             remedy = "complete the row, or remove it"
+        if "\n" in row.text.strip():
+            remedy = STRAY_QUOTE
         self.refusal = self.refusal or UsageError(
             f"row {row.number}: {quoted(row.text)} has {counted(row.actual_columns, 'cell')} where the table has "
             f"{row.expected_columns}; {remedy}"
@@ -145,62 +175,3 @@ class RaggedRows:
         rows = np.setdiff1d(np.arange(first, first + count + len(self._blank)), self._blank)[:count]
         del self._blank[: int(np.searchsorted(self._blank, rows[-1]))]
         return rows
-
-
-def _records(head: str, delimiter: str, *, cut: bool) -> list[Exported]:
-    """The first rows that are not blank."""
-    csv.field_size_limit(HEAD_BYTES)
-    reader = csv.reader(io.StringIO(head, newline=""), delimiter=delimiter, skipinitialspace=True)
-    every = (Exported([cell.strip() for cell in cells], reader.line_num) for cells in reader)
-    records = list(itertools.islice((record for record in every if record.filled), HEAD_ROWS))
-    return records[:-1] if cut and len(records) > 1 else records
-
-
-def _width(records: list[Exported], *, bare: bool = False) -> int:
-    """The most common number of cells, the later on a tie; `bare` leaves out empty cells at a row's end."""
-    widths = Counter(
-        max(place + 1 for place, cell in enumerate(cells) if cell) if bare else len(cells)
-        for cells, _ in reversed(records)
-    )
-    return widths.most_common(1)[0][0]
-
-
-def _regularity(records: list[Exported]) -> float:
-    """The share of rows that a separator parts into several cells, and a little more where they are equally many."""
-    parted = [record for record in records if len(record.cells) > 1]
-    if 2 * len(parted) <= len(records):
-        return 0
-    width = _width(parted)
-    return (2 * len(parted) + sum(len(record.cells) == width for record in parted)) / len(records)
-
-
-def _table_start(records: list[Exported], width: int) -> tuple[int, bool]:
-    """Where the table begins, below any title, and whether that row is a header."""
-    typical = sorted(record.filled for record in records)[len(records) // 2]
-    full = [
-        place
-        for place, record in enumerate(records)
-        if record.filled > max(1, typical / 2) and (len(record.cells) >= width - 1 or _names_a_label(record))
-    ] or [0]
-    numeric = [place for place in full if any(map(NUMBER.fullmatch, records[place].cells))]
-    data = next((place for place in numeric if records[place].filled >= typical), len(records))
-    above = [place for place in full if place < data and place not in numeric]
-    if above:
-        return max(above, key=lambda place: (records[place].filled, not records[place].cells[0].startswith("#"))), True
-    return full[0], _names_columns(records[full[0] :])
-
-
-def _names_a_label(record: Exported) -> bool:
-    return any(cell.lower() in LABEL_NAMES for cell in record.cells)
-
-
-def _names_columns(records: list[Exported]) -> bool:
-    """Whether a first row that holds numbers is a header all the same, as pandas' 0,1,2,label is."""
-    first, *others = (record.cells for record in records)
-    numbers = [cell for cell in first if NUMBER.fullmatch(cell)]
-    if numbers == [str(place) for place in range(len(numbers))] and (len(numbers) > 2 or not numbers):
-        return True
-    return _names_a_label(records[0]) or any(
-        name.isidentifier() and cells and all(map(NUMBER.fullmatch, cells))
-        for name, *cells in zip(first, *others, strict=False)
-    )

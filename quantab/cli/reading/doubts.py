@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from quantab._parts.inputs.arrays import EMPTY, Coded
-from quantab.cli.messages import quoted, warn
-from quantab.cli.reading.cells import Cells, Rows, try_cast
+from quantab.cli.messages import listed, quoted, warn
+from quantab.cli.reading.cells import NOMINAL, Cells, Rows, try_cast
 from quantab.cli.reading.numbers import MISSING_WORDS
 
 MOST_WARNINGS = 5
@@ -23,6 +23,10 @@ TIME_LIKE = (
     rf"|\b(\d\d?[-. ]+{MONTH}|{MONTH}\.? \d\d?)[-, ]+\d{{2,4}}\b"
 )
 WORDS_IN_PROSE = 4
+CODE_NAME = re.compile(
+    r"(^|[\W_])(id|code)[\W_]|(^|[\W_])(id|code|key|no|nr|number|zip|sku|phone|account|customer|user|shop|store|terminal"
+    r"|device|agent|merchant|product|category|type|region|district|channel)$|(user|customer|item|order)id$|[a-z]code$"
+)
 
 
 class LabelCheck:
@@ -30,7 +34,7 @@ class LabelCheck:
         self._column = column
         self._by_gist = {_gist(label): label for label in known}
         self._repeated = set(known)
-        self._only_row: dict[str, int] = {}
+        self._only_row: dict[str, object] = {}
         self._warnings = 0
         self._rows = 0
         self._not_classes = False
@@ -58,11 +62,11 @@ class LabelCheck:
             if label is None or label in self._repeated:
                 continue
             if label not in self._only_row:
-                self._check_new(label, int(rows[first]))
+                self._check_new(label, rows[first])
             if self._only_row.pop(label, None) is not None or count > 1:
                 self._repeated.add(label)
             else:
-                self._only_row[label] = int(rows[first])
+                self._only_row[label] = rows[first]
 
     def finish(self) -> None:
         """A class of one row among well-filled ones is a typing slip, a second header or a row of totals."""
@@ -71,7 +75,7 @@ class LabelCheck:
                 if self._by_gist[_gist(label)] == label:
                     self._warn(f"row {row} is the only one labelled {quoted(label)}; is it a slip, or a row of totals?")
 
-    def _check_new(self, label: str, row: int) -> None:
+    def _check_new(self, label: str, row: object) -> None:
         twin = self._by_gist.setdefault(_gist(label), label)
         if twin != label:
             self._warn(
@@ -114,14 +118,39 @@ class KeyCheck:
             )
 
 
-def check_feature(cells: Cells) -> None:
-    """For a column that the user did not ask for."""
-    whole = try_cast(cells.values.drop_null(), pa.int64())
-    if whole is not None and len(whole) >= FEWEST_TELLING and (np.diff(whole.to_numpy()) > 0).all():
+def check_features(columns: Iterable[Cells]) -> None:
+    """For those that the user did not ask for."""
+    doubts: dict[str, list[str]] = {}
+    for cells in columns:
+        if doubt := _why_no_quantity(cells):
+            doubts.setdefault(doubt, []).append(quoted(cells.name))
+    for doubt, names in doubts.items():
         warn(
-            f"column {quoted(cells.name)} is a feature, but its whole numbers only rise, as ids and times do; "
-            "leave it out with --exclude"
+            f"{'each of ' * (len(names) > 1)}{listed(names, 20)} is a feature, but {doubt}; "
+            "name it in --categories or --exclude, or in --features if it is a quantity"
         )
+
+
+def _why_no_quantity(cells: Cells) -> str | None:
+    floats = try_cast(cells.values, pa.float64())
+    if floats is None and cells.is_text:
+        floats = try_cast(pc.replace_substring_regex(cells.trimmed(MISSING_WORDS), ",0$", ""), pa.float64())
+    numbers = np.zeros(0) if floats is None else floats.drop_null().to_numpy()
+    values = np.unique(numbers[np.isfinite(numbers)])
+    if pa.types.is_integer(cells.values.type) and floats is None:  # too long for a float
+        return "its numbers look like ids or codes"
+    if len(values) <= 2 or (values != values.round()).any():
+        return None
+    if len(numbers) >= FEWEST_TELLING and (np.diff(numbers) > 0).all():
+        return "its whole numbers only rise, as ids and times do"
+    if cells.declared == NOMINAL or CODE_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cells.name).lower()):
+        return "its name or type is that of an id or a code"
+    # Measurements crowd together or are round. Codes are long and lie far apart, and either never repeat or often do.
+    is_scattered = len(numbers) >= FEWEST_TELLING and values[0] >= 100 and np.median(np.diff(values)) > 10
+    is_id = len(values) == len(numbers) and values[0] >= 10_000 and values[-1] < 10 * values[0]
+    is_code = 4 * len(values) <= len(numbers) and (values % 5 != 0).mean() > 0.5
+    has_zeros = cells.is_text and pc.any(pc.match_substring_regex(cells.values, r"^\s*0\d\d")).as_py()
+    return "its numbers look like ids or codes" if has_zeros or (is_scattered and (is_id or is_code)) else None
 
 
 def check_categories(columns: Iterable[tuple[str, Coded]]) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quantab._parts.inputs.arrays import EMPTY, Coded
-from quantab.cli.reading.cells import Rows
+from quantab.cli.reading.cells import Rows, as_array
 from quantab.cli.reading.times import NO_TIME
 
 
@@ -26,6 +26,7 @@ class FileEvents:
     weights: NDArray[np.float64] | None = None
     ids: NDArray[np.object_] | None = None
     categories: tuple[Coded, ...] = ()
+    sparse: NDArray[np.object_] | None = None  # a dict of each event's fields
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -34,9 +35,7 @@ class FileEvents:
         def part(column: Any) -> Any:
             if isinstance(column, tuple):
                 return tuple(map(part, column))
-            if isinstance(column, range) and not isinstance(which, slice):
-                column = np.arange(column.start, column.stop)
-            return None if column is None else column[which]
+            return None if column is None else (column if isinstance(which, slice) else as_array(column))[which]
 
         return FileEvents(*(part(getattr(self, field.name)) for field in fields(self)))
 
@@ -45,14 +44,8 @@ class FileEvents:
         empty: NDArray[np.bool_] = self.labels.codes == EMPTY
         if empty.any():
             empty &= np.isnan(self.features).all(axis=1)
-            if self.keys is not None:
-                empty &= self.keys.codes == EMPTY
-            if self.times is not None:
-                empty &= self.times == NO_TIME
-            if self.texts is not None:
-                empty &= self.texts == ""
-            if self.ids is not None:
-                empty &= self.ids == ""
-            for column in () if self.features.shape[1] else self.categories:
-                empty &= column.codes == EMPTY
+            for coded in (self.keys, *(() if self.features.shape[1] else self.categories)):
+                empty &= coded is None or coded.codes == EMPTY
+            for column, nothing in (self.times, NO_TIME), (self.texts, ""), (self.ids, ""), (self.sparse, {}):
+                empty &= column is None or column == nothing
         return empty

@@ -1,44 +1,46 @@
 """Which kind of file a source holds. Its first bytes decide, since a pipe has no name."""
 
-import codecs
 import re
 
 from quantab.cli.messages import UsageError
 from quantab.cli.reading.cells import Format
 from quantab.cli.reading.source import Source
+from quantab.cli.reading.sparse import open_sparse
 
 REFUSED = {
-    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "the file is not UTF-8; add --encoding utf-32",
-    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "the file is not UTF-8; add --encoding utf-16",
-    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "the file is a workbook or a zip archive; save or unpack its table as CSV",
-    (b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "the file is compressed, but not with gzip; unpack it first",
+    rb"\xff\xfe\0\0|\0\0\xfe\xff": "is not UTF-8; add --encoding utf-32",
+    rb"\xff\xfe|\xfe\xff": "is not UTF-8; add --encoding utf-16",
+    rb"7z\xbc\xaf|Rar!\x1a": "is a 7z or RAR archive; unpack it first",
+    rb"SQLite format 3\0": "is an SQLite database; write its table as CSV or Parquet",
+    rb"(?s).{0,3}\0": "is not UTF-8 text; if it is text, name its encoding, such as --encoding utf-16-le",
+    rb"(\xef\xbb\xbf)?\s*\[\s*[\[{\]]": "is a JSON array; write it as JSON Lines, one object a line",
 }
 
 
-def open_format(source: Source) -> Format:
-    for magic, problem in REFUSED.items():
-        if source.head.startswith(magic):
-            raise UsageError(problem)
-    start = source.head.removeprefix(codecs.BOM_UTF8).lstrip()
-    if not start:
-        raise UsageError("the file is empty")
-    # Each format is imported when met, so that a run loads one parser only.
-    if start.startswith(b"PAR1"):
-        from quantab.cli.reading.parquet import Parquet
+def open_format(source: Source) -> Format | None:
+    """None for an empty file. Each format is imported when met, so that a run loads one parser only."""
+    if source.head.startswith((b"PAR1", b"ARROW1", b"\xff\xff\xff\xff", b"ORC")) and b"\0" in source.head:
+        from quantab.cli.reading.columnar import Columnar
 
-        return Parquet(source)
-    if start.startswith(b"{") or re.match(rb'[^\n,;\t|]*\n\s*{"', start):  # also below a title, which it then names
+        return Columnar(source)
+    if source.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        from quantab.cli.reading.workbook import open_workbook
+
+        return open_workbook(source)
+    source = source.in_utf8()
+    for magic, problem in REFUSED.items():
+        if re.match(magic, source.head):
+            raise UsageError(f"the file {problem}")
+    if not (start := source.text.lstrip()):
+        return None
+    if start.startswith("{") or re.match(r'[^\n,;\t|]*\n\s*{"', start):  # also below a title, which it then names
         from quantab.cli.reading.json_lines import JsonLines
 
         return JsonLines(source)
-    if re.match(rb"\[\s*[\[{\]]", start):
-        raise UsageError("the file is a JSON array; write it as JSON Lines, one object a line")
-    if re.match(rb"(?:%[^\r\n]*+\s*+)*+@relation\s", start, re.IGNORECASE):
+    if re.match(r"(?:%[^\r\n]*+\s*+)*+@relation\s", start, re.IGNORECASE):
         from quantab.cli.reading.weka import Arff
 
         return Arff(source)
-    if b"\0" in start[:4]:
-        raise UsageError("the file is not UTF-8 text; if it is text, name its encoding, such as --encoding utf-16-le")
-    from quantab.cli.reading.delimited import Delimited
+    from quantab.cli.reading.delimited import open_delimited
 
-    return Delimited(source)
+    return open_sparse(source) or open_delimited(source)

@@ -9,16 +9,18 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.json
 
-from quantab.cli.messages import UsageError, counted, quoted, warn
-from quantab.cli.reading.cells import Batch, Format, plain
-from quantab.cli.reading.source import Source
+from quantab.cli.messages import UsageError, counted, quoted, warn_once
+from quantab.cli.reading.cells import Batch, Format, flattened, plain
+from quantab.cli.reading.source import LONGEST_LINE, Source
 
 BLOCK_BYTES = 1 << 22
 
 
 class JsonLines(Format):
+    may_lack_columns = True
+
     def __init__(self, source: Source) -> None:
-        self._source = source
+        self._source, self.rows = source, source.likely_lines
         if _is_one_table(source):
             raise UsageError(
                 "the file is one JSON object that holds a whole table; write one object a line, "
@@ -28,13 +30,11 @@ class JsonLines(Format):
         first, rows = next(self._blocks())
         self.names = list(first)
         self._named_by = len(rows)
-        self._unnamed: set[str] = set()
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
         for fields, rows in self._blocks():
-            for name in sorted(fields.keys() - self.names - self._unnamed):
-                self._unnamed.add(name)
-                warn(f"field {quoted(name)} is left out, as the first {counted(self._named_by, 'row')} lack it")
+            for name in sorted(fields.keys() - self.names):
+                warn_once(f"field {quoted(name)} is left out, as the first {counted(self._named_by, 'row')} lack it")
             absent = pa.nulls(len(rows), pa.string())
             yield Batch({place: plain(fields.get(self.names[place], absent)) for place in columns}, rows)
 
@@ -42,7 +42,7 @@ class JsonLines(Format):
         """Blocks are typed one by one, so a column may be whole numbers or null at first and fractions later."""
         stream = io.BufferedReader(self._source.open())
         row = 1
-        while block := (stream.read(BLOCK_BYTES) + stream.readline()).removeprefix(codecs.BOM_UTF8):
+        while block := (stream.read(BLOCK_BYTES) + stream.readline(LONGEST_LINE)).removeprefix(codecs.BOM_UTF8):
             rows = range(row, row + block.count(b"\n") + (not block.endswith(b"\n")))
             yield self._typed(block, rows) or _as_text(block, rows), rows
             row = rows.stop
@@ -53,9 +53,7 @@ class JsonLines(Format):
         try:
             table = pyarrow.json.read_json(pa.BufferReader(block), parse_options=as_written)
             table.validate(full=True)
-            schema = table.schema
-            while any(pa.types.is_struct(kind) for kind in table.schema.types):
-                table = table.flatten()
+            schema, table = table.schema, flattened(table)
         except (pa.ArrowInvalid, UnicodeError):
             return None
         if any(map(pa.types.is_timestamp, table.schema.types)):  # Arrow respells dates, which may be labels or keys
@@ -78,10 +76,9 @@ def _is_one_table(source: Source) -> bool:
     """Whether the only line holds nothing but lists, or objects that all have the same fields."""
     if b"\n" in source.head.strip():
         return False
-    stream = io.BufferedReader(source.open())
-    line = stream.readline()
+    lines = source.lines()
     try:
-        parts = [] if stream.readline().strip() else list(json.loads(line).values())
+        parts = list(json.loads(next(lines) + next(lines, "")).values())
     except (ValueError, RecursionError, AttributeError):
         return False
     return len(parts) > 1 and (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import ExitStack
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,8 @@ from quantab.cli.reading.categories import encode, read_ids
 from quantab.cli.reading.cells import Cells
 from quantab.cli.reading.columns import Columns, default_label
 from quantab.cli.reading.names import PARTS, Wanted
-from quantab.cli.reading.sheet import Sheet, Spelling
+from quantab.cli.reading.sheet import Sheet
+from quantab.cli.reading.source import Spelling
 from quantab.cli.reading.times import NO_TIME
 
 LAST = np.iinfo(np.int64).max
@@ -27,13 +29,12 @@ class LabelFile:
         self._default, self._missing = default, spelling.missing
         self._values: dict[str, int] = {}
         try:
-            sheet = Sheet(name, spelling, cleanup, timed_delay=False)
+            sheet = Sheet([name], replace(spelling, asked=wanted.gists), cleanup, timed_delay=False)
             parts = self._choose(sheet, wanted)
-            with sheet.blamed():
-                batches = [
-                    self._convert(sheet, {part: sheet.cells(batch, place) for part, place in parts.items()})
-                    for batch in sheet.format.batches(sorted(parts.values()))
-                ]
+            batches = [
+                self._convert(sheet, {part: batch[place] for part, place in parts.items()})
+                for batch in sheet.batches(sorted(parts.values()))
+            ]
         except UsageError as error:
             raise UsageError(f"--labels {name}: {error}") from None
         self.label, self.label_time = (sheet.names[parts[p]] if p in parts else None for p in ("label", "label_time"))

@@ -13,6 +13,7 @@ from quantab.cli.messages import UsageError
 
 LABEL_NAMES = ("label", "class", "target")
 PARTS = {part: "--" + part.replace("_", "-") for part in ("label", "time", "label_time", "key", "text", "weight", "id")}
+PARTS["sparse"] = "sparse features"  # no flag: the format has them
 LISTS = ("features", "categories", "exclude")
 
 
@@ -30,6 +31,12 @@ class Wanted:
     id: str | None = None
     categories: Sequence[str] | None = None
     exclude: Sequence[str] | None = None
+    sparse: str | None = None
+
+    @property
+    def gists(self) -> frozenset[str]:
+        named = [*(getattr(self, part) for part in PARTS), *(n for part in LISTS for n in getattr(self, part) or ())]
+        return frozenset(map(gist, filter(None, named)))
 
     def as_json(self) -> dict[str, Any]:
         """The columns that play a part."""

@@ -47,11 +47,10 @@ class Numbers:
         text = self._cleaned(cells).drop_null()
         return float(mask(pc.match_substring_regex(text, NUMBER_LIKE)).mean()) if len(text) else None
 
-    def only_word(self, cells: Cells) -> str | None:
-        """The one text that stands in all the filled cells that do not look like numbers, if there is but one."""
+    def words(self, cells: Cells) -> list[str]:
+        """The different texts in the filled cells that do not look like numbers."""
         text = self._cleaned(cells).drop_null()
-        words = text.filter(pc.invert(pc.match_substring_regex(text, NUMBER_LIKE))).unique()
-        return words[0].as_py() if len(words) == 1 else None
+        return list(text.filter(pc.invert(pc.match_substring_regex(text, NUMBER_LIKE))).unique().to_pylist())
 
     def settle(self, columns: Sequence[Cells]) -> None:
         """Take the decimal mark from these cells, or stop if they read differently under the two."""
@@ -105,7 +104,7 @@ class Numbers:
                 return values
         problem = (
             f"is not a number{f' with a decimal {MARK_NAMES[mark]} (see --decimal)' if mark == ',' else ''}; "
-            "count it as empty with --missing, name its column in --categories, or choose others with --features"
+            "count it as empty with --missing, or name its column in --categories or --exclude"
         )
         if whole:
             problem = "is not a number, as the other times are"

@@ -1,7 +1,7 @@
 """A file as a series of chunks of arrays."""
 
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -12,15 +12,17 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from quantab._parts.inputs.arrays import EMPTY
-from quantab.cli.messages import UsageError
+from quantab.cli.messages import UsageError, quoted, warn
 from quantab.cli.reading.categories import encode, encode_categories, read_ids
-from quantab.cli.reading.cells import Batch, Cells
-from quantab.cli.reading.columns import choose
+from quantab.cli.reading.cells import Cells
+from quantab.cli.reading.columns import Columns, choose
 from quantab.cli.reading.doubts import check_categories
 from quantab.cli.reading.events import FileEvents
 from quantab.cli.reading.label_file import LabelFile, check_arrivals
 from quantab.cli.reading.names import Wanted
-from quantab.cli.reading.sheet import Sheet, Spelling
+from quantab.cli.reading.sheet import Sheet
+from quantab.cli.reading.source import Spelling
+from quantab.cli.reading.sparse import read_events
 from quantab.cli.reading.times import NO_TIME
 
 SORTED_CHUNK_ROWS = 1 << 16
@@ -34,7 +36,7 @@ class EventReader:
 
     def __init__(
         self,
-        name: str,
+        names: Sequence[str],
         wanted: Wanted,
         spelling: Spelling,
         cleanup: ExitStack,
@@ -46,13 +48,23 @@ class EventReader:
         label_file: LabelFile | None = None,
     ) -> None:
         self._spelling, self._default_label, self.label_file = spelling, default_label, label_file
-        self._sheet = sheet = Sheet(name, spelling, cleanup, timed_delay=timed_delay)
+        self._sheet = sheet = Sheet(names, replace(spelling, asked=wanted.gists), cleanup, timed_delay=timed_delay)
         if not sheet.sample:
             raise UsageError(f"{sheet.name} has a header but no rows")
         self.numbers, self.times, self.likely_rows = sheet.numbers, sheet.times, sheet.likely_rows
+        self.has_labels = True
+        if label_file:
+            wanted = replace(wanted, label=None, label_time=None)
+        elif resumed and wanted.label and not Columns(sheet.names).fitting(wanted.label):
+            self._do_without_labels(wanted)
+        if sheet.format.sparse and not resumed:
+            if wanted.features or wanted.categories or wanted.exclude or wanted.text:
+                raise UsageError(f"the features of a {sheet.format.sparse} file cannot be chosen by flags")
+            weight = wanted.weight or ("weight" if "weight" in sheet.names else None)
+            wanted = replace(wanted, features=[], sparse="features", weight=weight)
         self.columns = choose(
             sheet.sample,
-            replace(wanted, label=None, label_time=None) if label_file else wanted,
+            wanted,
             self.numbers,
             with_categories=with_categories,
             resumed=resumed,
@@ -61,9 +73,22 @@ class EventReader:
         self.numbers.settle([sheet.sample[place] for place in self.columns.features])
         worded = [sheet.sample[place] for place in self.columns.categories]
         check_categories((cells.name, encode_categories(cells, spelling.missing)) for cells in worded)
-        sheet.format.categories = [] if label_file else [self.columns.parts["label"]]
+        sheet.coded = [] if label_file else [self.columns.parts["label"]]
         self.latest_time: int = NO_TIME
         self.empty_rows = self._events = 0
+        self.sparse_names: dict[str, float] = {}  # those of the first rows
+        for event in read_events(sheet.sample[self.columns.parts["sparse"]].head(100)) if wanted.sparse else ():
+            self.sparse_names |= event
+
+    def _do_without_labels(self, wanted: Wanted) -> None:
+        lack = f"{self._sheet.name} lacks the saved run's label column {quoted(wanted.label)}"
+        if self._default_label is not None:
+            raise UsageError(f"{lack}; add it, even if empty, since an empty label means {quoted(self._default_label)}")
+        self.has_labels = False
+        warn(f"{lack}, so its rows are classified but not learned")
+        for name in filter(None, (wanted.label, wanted.label_time, wanted.weight)):
+            if not Columns(self._sheet.names).fitting(name):
+                self._sheet.add_empty(name)
 
     def taken(self) -> Wanted:
         """The columns in use, in either file."""
@@ -73,35 +98,35 @@ class EventReader:
     def chunks(self, after: int | None = None) -> Generator[FileEvents, None, None]:
         """Parsing, converting and the caller's work overlap. No time may precede `after`."""
         self.latest_time = NO_TIME if after is None else after
-        with self._sheet.blamed(), closing(_ahead(self._sheet.format.batches(self.columns.used))) as batches:
+        with closing(_ahead(self._sheet.batches(self.columns.used))) as batches:
             yield from _ahead(
                 filter(len, self._sorted(list(batches)) if self._spelling.sort else map(self._convert, batches))
             )
 
-    def _sorted(self, batches: list[Batch]) -> Iterator[FileEvents]:
-        columns = {}
-        for place in self.columns.used:
-            parts = [batch.columns[place] for batch in batches]
+    def _sorted(self, batches: list[dict[int, Cells]]) -> Iterator[FileEvents]:
+        columns, rows = {}, np.concatenate([batch[self.columns.used[0]].rows[:] for batch in batches])
+        for place, first in batches[0].items():
+            parts = [batch[place].values for batch in batches]
             if len({part.type for part in parts}) > 1:
-                parts = [self._sheet.cells(batch, place).text() for batch in batches]
-            columns[place] = pa.concat_arrays(parts)
-        whole = self._convert(Batch(columns, np.concatenate([batch.rows for batch in batches])))
+                parts = [batch[place].text() for batch in batches]
+            columns[place] = replace(first, values=pa.concat_arrays(parts), rows=rows)
+        whole = self._convert(columns)
         assert whole.times is not None
         order = np.argsort(whole.times, kind="stable")
         for start in range(0, len(order), SORTED_CHUNK_ROWS):
             yield whole[order[start : start + SORTED_CHUNK_ROWS]]
 
-    def _convert(self, batch: Batch) -> FileEvents:
-        cells, missing = self._sheet.cells, self._spelling.missing
-        parts = {part: cells(batch, place) for part, place in self.columns.parts.items()}
-        features = np.empty((len(batch.rows), len(self.columns.features)))
+    def _convert(self, batch: dict[int, Cells]) -> FileEvents:
+        rows, missing = next(iter(batch.values())).rows, self._spelling.missing
+        parts = {part: batch[place] for part, place in self.columns.parts.items()}
+        features = np.empty((len(rows), len(self.columns.features)))
         for index, place in enumerate(self.columns.features):
-            features[:, index] = self.numbers.read(cells(batch, place))
+            features[:, index] = self.numbers.read(batch[place])
         ids = read_ids(parts["id"]) if "id" in parts else None
         joined = self.label_file.join(ids) if self.label_file and ids is not None else None
         chunk = FileEvents(
-            batch.rows,
-            batch.rows,
+            rows,
+            rows,
             features,
             joined[0] if joined else encode(parts["label"], missing),
             encode(parts["key"]) if "key" in parts else None,
@@ -109,7 +134,8 @@ class EventReader:
             self.times.read(parts["label_time"]) if "label_time" in parts else joined[1] if joined else None,
             parts["text"].trimmed().fill_null("").to_numpy(zero_copy_only=False) if "text" in parts else None,
             ids=ids,
-            categories=tuple(encode_categories(cells(batch, place), missing) for place in self.columns.categories),
+            categories=tuple(encode_categories(batch[place], missing) for place in self.columns.categories),
+            sparse=read_events(parts["sparse"]) if "sparse" in parts else None,
         )
         empty = chunk.empty_rows()
         if ids is not None:

@@ -1,70 +1,81 @@
-"""From a path or standard input to a stream of UTF-8 bytes that can be read more than once."""
+"""One file as a stream of bytes that can be read more than once, and what is known of how it is written."""
 
+import csv
 import io
 import os
 import shutil
-import sys
 import tempfile
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from pathlib import Path
-from typing import IO
+from dataclasses import dataclass
 
 import pyarrow as pa
 
 from quantab.cli.messages import UsageError
 
 HEAD_BYTES = 1 << 20
-GZIP_MAGIC = b"\x1f\x8b"
+LONGEST_LINE = 1 << 26
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """What the user, or a saved run, says about how the file is written. `asked` are the columns that they name."""
+
+    encoding: str | None = None
+    decimal: str | None = None
+    time_format: str | None = None
+    missing: Sequence[str] = ()
+    sort: bool = False
+    separator: str | None = None
+    quote: str | None = None  # "" for none
+    sheet: str | None = None
+    asked: frozenset[str] = frozenset()
 
 
 class Source:
-    """A pipe, or a file in another encoding, is first copied to a temporary file, which `cleanup` removes."""
-
-    def __init__(self, name: str, encoding: str | None, cleanup: ExitStack) -> None:
-        self._cleanup = cleanup
-        self._path = name
-        if name == "-":
-            self._copy(sys.stdin.buffer)
-        elif not Path(name).is_file():
-            with open(name, "rb") as pipe:
-                self._copy(pipe)
-        if encoding is not None:
-            self._transcode(encoding)
-        file = pa.OSFile(os.fsencode(self._path))
-        stream = _unzipped(file)
+    def __init__(self, path: str, spelling: Spelling, cleanup: ExitStack) -> None:
+        self.path, self.spelling, self._cleanup = path, spelling, cleanup
+        file = pa.OSFile(os.fsencode(path))
+        stream = gunzipped(file)
         self.head: bytes = stream.read(HEAD_BYTES)
         lines = max(self.head.count(b"\n"), self.head.count(b"\r"), 1)
         self.likely_lines: float = lines * file.size() / max(1, file.tell())
+        self.text = self.head.decode("utf-8-sig", errors="surrogateescape")
 
     def open(self) -> pa.NativeFile:
-        return _unzipped(pa.OSFile(os.fsencode(self._path)))
+        return gunzipped(self.path)
 
-    def lines(self) -> IO[str]:
-        """The text, with any byte that is not UTF-8 kept as a lone surrogate for a later check to point at."""
-        return io.TextIOWrapper(self.open(), encoding="utf-8-sig", errors="surrogateescape")
+    def lines(self) -> Iterator[str]:
+        """Any byte that is not UTF-8 is kept as a lone surrogate, for a later check to point at."""
+        text = io.TextIOWrapper(self.open(), encoding="utf-8-sig", errors="surrogateescape")
+        return iter(lambda: text.readline(LONGEST_LINE), "")
 
-    def _new_path(self) -> str:
-        folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="quantab-", ignore_cleanup_errors=True))
-        return os.path.join(folder, "input")
-
-    def _copy(self, stream: IO[bytes]) -> None:
-        self._path = self._new_path()
-        with open(self._path, "wb") as copy:
-            shutil.copyfileobj(stream, copy)
-
-    def _transcode(self, encoding: str) -> None:
-        path = self._new_path()
+    def in_utf8(self) -> "Source":
+        if (encoding := self.spelling.encoding) is None:
+            return self
         try:
-            with open(path, "w", encoding="utf-8", newline="") as copy:
+            with open(scratch_path(self._cleanup), "w", encoding="utf-8", newline="") as copy:
                 shutil.copyfileobj(io.TextIOWrapper(self.open(), encoding=encoding, newline=""), copy)
         except LookupError:
             raise UsageError(f"--encoding {encoding} is not a known encoding; try cp1252, latin-1 or utf-16") from None
         except UnicodeError as error:
             raise UsageError(f"the file is not in --encoding {encoding}: {error}") from None
-        self._path = path
+        return Source(copy.name, self.spelling, self._cleanup)
+
+    def rewritten(self, rows: Iterable[Iterable[object]], delimiter: str) -> "Source":
+        """A table that Arrow cannot parse, as one that it can."""
+        with open(scratch_path(self._cleanup), "w", encoding="utf-8", errors="surrogateescape", newline="") as copy:
+            csv.writer(copy, delimiter=delimiter).writerows(rows)
+        return Source(copy.name, self.spelling, self._cleanup)
 
 
-def _unzipped(file: pa.NativeFile) -> pa.NativeFile:
-    zipped = file.read(len(GZIP_MAGIC)) == GZIP_MAGIC
+def scratch_path(cleanup: ExitStack) -> str:
+    folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="quantab-", ignore_cleanup_errors=True))
+    return os.path.join(folder, "input")
+
+
+def gunzipped(path: str | pa.NativeFile) -> pa.NativeFile:
+    file = pa.OSFile(os.fsencode(path)) if isinstance(path, str) else path
+    zipped = file.read(2) == b"\x1f\x8b"
     file.seek(0)
     return pa.CompressedInputStream(file, "gzip") if zipped else file

@@ -1,6 +1,7 @@
 """Cells to nanoseconds since 1970. A time without a zone is taken as UTC."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from quantab.cli.messages import quoted
 from quantab.cli.reading.cells import Cells, mask, try_cast
 from quantab.cli.reading.numbers import MISSING_WORDS, Numbers
 
@@ -50,6 +52,8 @@ class Times:
             return _nanoseconds(cells.cast(cells.values, pa.timestamp("ns", getattr(kind, "tz", None)), NOT_A_TIME))
         if pa.types.is_duration(kind):
             return _nanoseconds(cells.cast(cells.values, pa.duration("ns"), NOT_A_TIME))
+        if "%" in (pattern := self.form or cells.declared):
+            return self._from_pattern(cells, pattern)
         if self.form is None and cells.values.null_count == len(cells.values):  # reports may be few and far between
             return np.full(len(cells.values), NO_TIME)
         if self.form in UNITS or (self.form is None and self._are_counts(_first_filled(cells))):
@@ -69,6 +73,14 @@ class Times:
         if cells.is_text and self.form not in UNITS and step_back <= 3600 * SECOND:
             return f"if summer time ended here, write the times in UTC or with offsets such as +01:00; else {sort}"
         return sort
+
+    def _from_pattern(self, cells: Cells, pattern: str) -> NDArray[np.int64]:
+        if not re.search("%[YyGcx]", pattern):
+            self.incomplete = NO_YEAR if re.search("%[dj]", pattern) else NO_DATE
+        text = cells.trimmed((*MISSING_WORDS, "nat")).dictionary_encode()
+        codes = text.indices.fill_null(len(text.dictionary)).to_numpy()
+        problem = f"does not fit the pattern {quoted(pattern)}; see --time-format"
+        return _each(cells, text.dictionary.to_pylist(), codes, lambda s: datetime.strptime(s, pattern), problem)
 
     def _are_counts(self, cells: Cells) -> bool:
         if (self._numbers.share(cells) or 0) <= 0.5:
@@ -113,12 +125,7 @@ class Times:
         spellings = hours.dictionary.to_pylist()
         codes = hours.indices.fill_null(len(spellings)).to_numpy()
         self._settle_order(cells, spellings, codes)
-        starts = np.full(len(spellings) + 1, NO_TIME)
-        for code, spelling in enumerate(spellings):
-            try:
-                starts[code] = self._parse(spelling)
-            except (ValueError, OverflowError) as error:
-                cells.refuse(codes == code, str(error) if type(error) is TimeError else NOT_A_TIME)
+        starts = _each(cells, spellings, codes, self._parse, f"{NOT_A_TIME}; --time-format takes a pattern")
         parts = pc.extract_regex(text, PAST_THE_HOUR)
 
         def part(name: str, digits: int) -> NDArray[np.int64]:
@@ -126,7 +133,7 @@ class Times:
             return np.asarray(pc.utf8_slice_codeunits(padded, 0, digits).cast(pa.int64()))
 
         past = (part("minutes", 2) * 60 + part("seconds", 2)) * SECOND + part("fraction", 9)
-        return np.asarray(starts[codes] + past)
+        return np.asarray(starts + past)
 
     def _settle_order(self, cells: Cells, spellings: list[str], codes: NDArray[np.int32]) -> None:
         if self.form:
@@ -135,8 +142,8 @@ class Times:
         if dates and _year_may_be_first([(int(date[1]), int(date[3]), int(date[4])) for date in dates.values()]):
             cells.refuse(
                 codes == min(dates),
-                "may have the year first; if so, write it with four digits, "
-                "or else add --time-format day-first or --time-format month-first",
+                "may have the year first; if so, write it with four digits or give --time-format a pattern such as "
+                "%y-%m-%d, or else add --time-format day-first or --time-format month-first",
             )
         doubtful = None
         for code, found in dates.items():
@@ -152,7 +159,7 @@ class Times:
                 "may have the day or the month first; add --time-format day-first or --time-format month-first",
             )
 
-    def _parse(self, spelling: str) -> int:
+    def _parse(self, spelling: str) -> datetime:
         from dateutil import parser
 
         found = DAY_AND_MONTH.search(spelling)
@@ -162,7 +169,7 @@ class Times:
         if not re.search(r"\d\D+\d|\d{4}", spelling):  # dateutil would fill in all that a lone word or number lacks
             raise TimeError(NOT_A_TIME)
         if WITHOUT_YEAR.match(spelling):  # dateutil would guess the order anew for each date
-            raise TimeError("needs a day, a month and a year")
+            raise TimeError("needs a day, a month and a year, or a pattern in --time-format")
         if len(spelling) == len("YYYYMMDDhh") and spelling.isdigit():  # dateutil wants the minutes too
             spelling += "00"
         # dateutil follows POSIX, where GMT+1 is west of Greenwich; in a file it is east.
@@ -172,11 +179,25 @@ class Times:
             other = parser.parse(spelling, default=OTHER_FILLER, dayfirst=day_first, tzinfos=_zone)
             if other.year != moment.year:
                 self.incomplete = NO_YEAR if other.month == moment.month else NO_DATE
-        return (moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH) // timedelta(microseconds=1) * 1000
+        return moment
 
 
 class TimeError(ValueError):
     """Says what is wrong with a spelled time."""
+
+
+def _each(
+    cells: Cells, spellings: list[str], codes: NDArray[np.int32], parse: Callable[[str], datetime], problem: str
+) -> NDArray[np.int64]:
+    """Parse each distinct spelling once. The code after the last is for an empty cell."""
+    times = np.full(len(spellings) + 1, NO_TIME)
+    for code, spelling in enumerate(spellings):
+        try:
+            moment = parse(spelling)
+            times[code] = (moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH) // timedelta(microseconds=1) * 1000
+        except (ValueError, OverflowError, re.error) as error:
+            cells.refuse(codes == code, str(error) if type(error) is TimeError else problem)
+    return times[codes]
 
 
 def _first_filled(cells: Cells) -> Cells:

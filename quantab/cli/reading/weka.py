@@ -1,67 +1,100 @@
-"""ARFF, dense or sparse, as Weka and MOA write it."""
+"""ARFF, dense or sparse, as Weka and MOA write it. The library knows less of the format, so it gets tidied lines."""
 
 import itertools
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import arff
-import numpy as np
-import pyarrow as pa
 
-from quantab.cli.messages import UsageError, printable
-from quantab.cli.reading.cells import NOT_UTF8, STRAY_BYTE, Batch, Format, rows_in_a_batch
+from quantab.cli.messages import UsageError, printable, warn_once
+from quantab.cli.reading.cells import NOMINAL, NOT_UTF8, STRAY_BYTE, WORDS, Batch, Format, batched, rows_in_a_batch
 from quantab.cli.reading.source import Source
 
-DECLARATION = re.compile(r"""(@attribute)\s+('.*?'|".*?"|[^\s{]+)\s*(.*)""", re.IGNORECASE)
-NUMBER_OR_DATE = re.compile(r"(numeric|real|integer|date)\b", re.IGNORECASE)
+QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+COMMENT = re.compile(rf"""({QUOTED})|(?<![^\s}}'"])%.*""")
+GAP = re.compile(rf"({QUOTED})|\s*,\s*|\s+")
+WEIGHT = re.compile(r"\{\s*([\d.eE+-]+)\s*\}$")
+DECLARATION = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
+ONLY_NUMBERS = re.compile(r"""([-+\d.,'"?]|\de|true|false)*""", re.IGNORECASE)
+JAVA_LETTERS = {"yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "H": "%H", "h": "%I", "a": "%p"}
+JAVA_LETTERS |= {"m": "%M", "s": "%S", "S": "%f", "Z": "%z", "X": "%z", "EEEE": "%A", "E": "%a", "D": "%j"}
 
 
 class Arff(Format):
+    declared: dict[int, str]
+
     def __init__(self, source: Source) -> None:
-        self._source = source
-        self._row = 0
-        self._line = ""
-        self._load()
+        self._source, self.rows = source, source.likely_lines
+        self.names, self.declared, self._header = [], {}, ["@relation r"]
+        self._row, self._line, self._weight = 0, "", "1"
+        header = " ".join(itertools.takewhile(lambda line: line.lower() != "@data", self._lines()))
+        for statement in re.split(r"(?i) (?=@attribute\s)", header)[1:]:
+            self._declare(statement)
+        self._weighs = "weight" in source.spelling.asked and "weight" not in map(str.lower, self.names)
+        self.names += ["weight"] * self._weighs
+
+    def _declare(self, statement: str) -> None:
+        """Numbers and dates come through as text, to be read by the same rules as in every other format."""
+        found = DECLARATION.fullmatch(statement)
+        name, kind = found.groups() if found else ("", "")
+        if kind.startswith("{") and kind.endswith("}"):
+            kind = f"{{{_with_commas(kind[1:-1].strip())}}}"
+            self.declared[len(self.names)] = NOMINAL if ONLY_NUMBERS.fullmatch(kind[1:-1]) else WORDS
+        elif re.match(r"(?i)(numeric|real|integer|string|date)\b", kind):
+            if kind[:4].lower() == "date" and (pattern := _strptime_pattern(kind[4:].strip())):
+                self.declared[len(self.names)] = pattern
+            kind = "string"
+        else:
+            raise UsageError(f"'{printable(statement, 100)}' is not an ARFF attribute of numbers, names, text or dates")
+        # The library is given other names, since it refuses a bag of words in which one is also the class's.
+        self._header.append(f"@attribute a{len(self.names)} {kind}")
+        self.names.append(name.strip("'\""))
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
-        numbered = ((self._row, values) for values in self._load()["data"])
         try:
-            while part := list(itertools.islice(numbered, rows_in_a_batch(len(self.names)))):
-                rows, records = zip(*part, strict=True)
-                cells = list(zip(*records, strict=True))
-                yield Batch({place: pa.array(cells[place], pa.string()) for place in columns}, np.array(rows))
+            data = arff.load(itertools.chain(self._header, ["@data"], self._data()), return_type=arff.DENSE_GEN)["data"]
+            records = ((self._row, [*values, self._weight]) for values in data)
+            yield from batched(records, columns, rows_in_a_batch(len(self.names)))
         except (arff.ArffException, ValueError) as error:
-            raise self._refusal(error) from None
-
-    def _load(self) -> Any:
-        try:
-            return arff.load(self._lines(), return_type=arff.DENSE_GEN)
-        except (arff.ArffException, ValueError) as error:
-            raise self._refusal(error) from None
-
-    def _refusal(self, error: Exception) -> UsageError:
-        problem = "is not valid ARFF here"
-        if isinstance(error, arff.BadNominalValue):
-            problem = "has a value that its @attribute does not declare"
-        elif isinstance(error, arff.BadDataFormat):
-            problem = f"does not have the {len(self.names)} values that the header declares"
-        return UsageError(f"row {self._row}: '{printable(self._line, 100)}' {problem}")
+            problem = "is not valid ARFF here"
+            if isinstance(error, arff.BadNominalValue):
+                problem = "has a value that its @attribute does not declare"
+            elif isinstance(error, arff.BadDataFormat):
+                problem = f"does not have the {len(self._header) - 1} values that the header declares"
+            raise UsageError(f"row {self._row}: '{printable(self._line, 100)}' {problem}") from None
 
     def _lines(self) -> Iterator[str]:
-        self.names = []
         for row, line in enumerate(self._source.lines(), 1):
-            self._row = row
-            self._line = line = line.strip()
-            if not line.isascii() and not line.startswith("%") and STRAY_BYTE.search(line):
+            line = (COMMENT.sub(r"\1", line) if "%" in line else line).strip()
+            self._row, self._line = row, line
+            if not line.isascii() and STRAY_BYTE.search(line):
                 raise UsageError(f"row {self._row}: '{printable(line, 100)}' {NOT_UTF8}")
-            if declared := DECLARATION.match(line):
-                # Numbers and dates come through as text, to be read by the same rules as in every other format.
-                # The library is given other names, since it refuses a bag of words in which one is also the class's.
-                keyword, name, kind = declared.groups()
-                self.names.append(name.strip("'\""))
-                yield f"{keyword} a{row} {'string' if NUMBER_OR_DATE.match(kind) else kind}"
-            elif line.startswith("@"):
-                yield line.replace("\t", " ")
-            else:
-                yield line.removesuffix(",")  # MOA ends each row with a comma
+            if line:
+                yield line
+
+    def _data(self) -> Iterator[str]:
+        for line in itertools.islice(itertools.dropwhile(lambda line: line.lower() != "@data", self._lines()), 1, None):
+            self._weight = "1"
+            if line.endswith("}") and (found := WEIGHT.search(line)):
+                line, self._weight = line[: found.start()].rstrip(), found[1]
+                if not self._weighs:
+                    warn_once("the file's instance weights are not used; --weight weight takes them")
+            line = line.removesuffix(",")  # MOA ends each row with a comma
+            yield line if line.startswith("{") else _with_commas(line)
+
+
+def _with_commas(values: str) -> str:
+    return GAP.sub(lambda gap: gap[1] or ",", values) if " " in values or "\t" in values else values
+
+
+def _strptime_pattern(java: str) -> str | None:
+    """None where the usual rules do as well, as for ISO dates, or better, as where strptime lacks a letter."""
+    java = java[1:-1].replace("\\'", "'") if java[:1] in "'\"" else java
+    pattern = ""
+    for literal, run, letter, other in re.findall(r"'([^']*)'|(([a-zA-Z])\3*)|(.)", java):
+        if run and letter not in JAVA_LETTERS:
+            return None
+        pattern += JAVA_LETTERS.get(run) or JAVA_LETTERS.get(letter) or (literal + other).replace("%", "%%")
+    if pattern.startswith("%Y-%m-%d") or ("%d" in pattern and not re.search("%[mbB]", pattern)):
+        return None
+    return (pattern if "%p" in pattern else pattern.replace("%I", "%H")) or None

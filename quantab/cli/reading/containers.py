@@ -1,0 +1,126 @@
+"""From a name to the files that it stands for: those of a pipe, a folder, a compressed file or an archive."""
+
+import lzma
+import os
+import re
+import shutil
+import sys
+import zlib
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, nullcontext
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+import pyarrow as pa
+
+from quantab.cli.messages import UsageError, tell
+from quantab.cli.reading.source import HEAD_BYTES, gunzipped, scratch_path
+
+LEAST_ROOM, MOST_GROWTH, MOST_DEPTH = 256 * 10**6, 100, 4
+CODECS = {rb"BZh\d1AY": "bz2", rb"\x28\xb5\x2f\xfd": "zstd", rb"\x04\x22\x4d\x18": "lz4", rb"\xfd7zXZ": "xz"}
+ZIP, TAR = rb"PK\x03\x04", rb"(?s:.{257})ustar[ \0]"
+NOT_STREAMED = b"|".join([*CODECS, ZIP, TAR, rb"PAR1\x15|ARROW1\0|\xd0\xcf\x11\xe0|\x1f\x8b"])
+WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
+HIDDEN = re.compile(r"(^|/)(\.(?!\.?/)|_|~\$)")
+PROSE = re.compile(r"(^|/)(readme|licen[cs]e)(\.txt)?$|\.(md|names|pdf)$", re.IGNORECASE)
+
+
+class File(NamedTuple):
+    name: str
+    path: str
+    partitions: dict[str, str]  # from folders such as site=north
+
+
+def files_of(name: str, cleanup: ExitStack) -> list[File]:
+    files = [File(name, name, {})]
+    if name != "-" and os.path.isdir(name):
+        inside = [path.relative_to(name).as_posix() for path in Path(name).rglob("*") if path.is_file()]
+        files = _tables(files[0], inside, lambda member: os.path.join(name, member))
+    elif name == "-" or not os.path.isfile(name):
+        files = [File("standard input" if name == "-" else name, scratch_path(cleanup), {})]
+        with (
+            nullcontext(sys.stdin.buffer) if name == "-" else open(name, "rb") as pipe,
+            open(files[0].path, "wb") as copy,
+        ):
+            shutil.copyfileobj(pipe, copy)
+    return [table for file in files for table in Unpacker(file, cleanup).unpacked(file)]
+
+
+def _tables(holder: File, members: Iterable[str], path_of: Callable[[str], str]) -> list[File]:
+    """In order of their names, with day-2 before day-10."""
+    files = []
+    for member in sorted(members, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(30), name)):
+        if PROSE.search(member) and not HIDDEN.search(member):
+            tell(f"Passed over {member}.")
+        elif not HIDDEN.search(member):
+            partitions = {unquote(key): unquote(value) for key, value in re.findall(r"([^/=]+)=([^/]*)/", member)}
+            files.append(File(os.path.join(holder.name, member), path_of(member), holder.partitions | partitions))
+    if not files:
+        raise UsageError(f"cannot read {holder.name}: it holds no table")
+    return files
+
+
+class Unpacker:
+    """Unpacks one file to temporary ones, within a limit. Text in gzip is left to be read as a stream."""
+
+    def __init__(self, file: File, cleanup: ExitStack) -> None:
+        self._name, self._cleanup = file.name, cleanup
+        self._room = self._limit = max(LEAST_ROOM, MOST_GROWTH * os.path.getsize(file.path))
+
+    def unpacked(self, file: File, depth: int = 0) -> list[File]:
+        if depth > MOST_DEPTH:
+            raise UsageError(f"{self._name} is packed more than {MOST_DEPTH} times over; unpack it first")
+        try:
+            inside = self._opened(file)
+        except (lzma.LZMAError, zlib.error, EOFError, RuntimeError) as error:  # the last is for a password
+            raise UsageError(f"cannot read {file.name}: {re.sub('<ZipInfo .*>', 'in it', str(error))}") from None
+        return [table for member in inside for table in self.unpacked(member, depth + 1)] or [file]
+
+    def _opened(self, file: File) -> list[File]:
+        """What is one level down, if anything."""
+        with gunzipped(file.path) as stream:
+            start = stream.read(512)
+        if not re.match(NOT_STREAMED, start):
+            return []
+        if isinstance(stream, pa.CompressedInputStream):
+            return [file._replace(path=self._copy(gunzipped(file.path)))]
+        for magic, codec in CODECS.items():
+            if re.match(magic, start):
+                opened = lzma.open if codec == "xz" else lambda path, codec=codec: pa.input_stream(path, codec)
+                return [file._replace(path=self._copy(opened(file.path)))]
+        import tarfile
+        import zipfile
+
+        try:
+            if re.match(ZIP, start):
+                with zipfile.ZipFile(file.path) as zipped:
+                    sizes = {entry.filename: entry.file_size for entry in zipped.infolist() if not entry.is_dir()}
+                    self._check(sum(sizes.values()))
+                    return (
+                        []
+                        if WORKBOOK_PARTS & set(sizes)
+                        else _tables(file, sizes, lambda m: self._copy(zipped.open(m)))
+                    )
+            if re.match(TAR, start):
+                self._room += os.path.getsize(file.path)  # its members take its place
+                with tarfile.open(file.path) as tar:
+                    entries = {entry.name: entry for entry in tar if entry.isfile()}
+                    return _tables(file, entries, lambda member: self._copy(tar.extractfile(entries[member])))
+        except (zipfile.BadZipFile, tarfile.TarError) as error:
+            raise UsageError(f"cannot read {file.name}, which is a damaged archive or workbook: {error}") from None
+        return []
+
+    def _copy(self, stream: Any) -> str:
+        with stream, open(scratch_path(self._cleanup), "wb") as copy:
+            while block := stream.read(HEAD_BYTES):
+                self._check(len(block))
+                self._room -= copy.write(block)
+        return copy.name
+
+    def _check(self, size: int) -> None:
+        if size > self._room:
+            raise UsageError(
+                f"{self._name} unpacks to more than {self._limit // 10**6:,} MB, and the limit is {MOST_GROWTH} times "
+                f"a file's size or {LEAST_ROOM // 10**6} MB; if you trust it, unpack it first"
+            )
