@@ -1,5 +1,5 @@
 # cython: language_level=3, binding=False, cdivision=True, wraparound=False, initializedcheck=False, auto_pickle=False
-# cython: infer_types=True, embedsignature=True, embedsignature.format=clinic
+# cython: infer_types=True, embedsignature=True, embedsignature.format=clinic, freethreading_compatible=True
 """The compiled core. Each folder uses only those above it; docs/architecture.md is the map."""
 
 cimport cython
@@ -9,10 +9,7 @@ from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_AsDouble
 from cpython.object cimport Py_EQ, PyObject, PyObject_GenericSetAttr, PyObject_Hash, PyObject_RichCompareBool
-from cpython.pythread cimport (
-    NOWAIT_LOCK, WAIT_LOCK, PyThread_acquire_lock, PyThread_allocate_lock, PyThread_free_lock,
-    PyThread_get_thread_ident, PyThread_release_lock, PyThread_type_lock,
-)
+from cpython.pystate cimport PyThreadState
 from cpython.ref cimport Py_INCREF, Py_XDECREF
 from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
 from cpython.time cimport monotonic, time as wall_clock
@@ -49,18 +46,21 @@ include "_parts/base/arithmetic.pxi"
 include "_parts/base/errors.pxi"
 include "_parts/base/lock.pxi"
 include "_parts/base/fork.pxi"
+include "_parts/base/absence.pxi"
 include "_parts/base/token.pxi"
 include "_parts/base/wire.pxi"
 include "_parts/base/aside.pxi"
 include "_parts/base/saved.pxi"
 include "_parts/base/pages.pxi"
 include "_parts/base/index.pxi"
+include "_parts/base/roster.pxi"
 include "_parts/base/calls.pxi"
 
 include "_parts/inputs/numbers.pxi"
 include "_parts/inputs/tokens.pxi"
 include "_parts/inputs/times.pxi"
 include "_parts/inputs/encoding.pxi"
+include "_parts/inputs/token_column.pxi"
 include "_parts/inputs/input.pxi"
 include "_parts/inputs/rows.pxi"
 include "_parts/inputs/field_hash.pxi"
@@ -117,6 +117,7 @@ include "_parts/pending/walks.pxi"
 include "_parts/pending/moment.pxi"
 
 include "_parts/live/outcomes.pxi"
+include "_parts/live/chances.pxi"
 include "_parts/live/clock.pxi"
 include "_parts/live/expiry.pxi"
 include "_parts/live/delays.pxi"
@@ -136,12 +137,14 @@ include "_parts/live/silence.pxi"
 include "_parts/live/labelling.pxi"
 include "_parts/live/early_walk.pxi"
 include "_parts/live/live.pxi"
+include "_parts/live/batch.pxi"
+include "_parts/live/event_batch.pxi"
+include "_parts/live/label_batch.pxi"
 include "_parts/live/upkeep.pxi"
 include "_parts/live/saved_live.pxi"
 include "_parts/live/stream.pxi"
 include "_parts/live/fleet.pxi"
 include "_parts/live/timeline.pxi"
-include "_parts/live/checking.pxi"
 
 include "_parts/replay/baselines.pxi"
 include "_parts/replay/history.pxi"

@@ -1,7 +1,7 @@
 """Requests as calls on a Stream or Fleet. The same requests with the same times have the same effect at any date."""
 
 import enum
-from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
 from quantab import Fleet, _core
@@ -36,48 +36,44 @@ class Calls:
         try:
             if kind is Kind.TICK:
                 return self.live.advance(now)
-            call = self._predict if kind is Kind.EVENTS else self._label
-            if type(given) is not list:
-                return call(given, now)
-            self._check(kind, given)
+            if type(given) is list:
+                return self._predict_many(given, now) if kind is Kind.EVENTS else self._label_many(given, now)
+            return self._predict(given, now) if kind is Kind.EVENTS else self._label(given, now)
         except (TypeError, ValueError) as error:
             raise Refusal(422, str(error)) from None
-        return _each(call, given, now)
-
-    def _check(self, kind: Kind, items: list[Any]) -> None:
-        if kind is Kind.LABELS:
-            _core.check_labels(self.live, [(item.id, item.label, item.weight) for item in items])
-        else:
-            keys = [item.key for item in items] if self._keyed else [None] * len(items)
-            _core.check_events(self.live, keys, [item.x for item in items])
 
     def _predict(self, event: Any, now: float) -> dict[str, Any]:
-        time = now if event.time is None else event.time
-        if self._keyed:
-            label, probabilities = self.live.predict(event.key, event.id, event.x, time)
-        else:
-            label, probabilities = self.live.predict(event.id, event.x, time)
+        key = (event.key,) if self._keyed else ()
+        label, probabilities = self.live.predict(*key, event.id, event.x, now if event.time is None else event.time)
+        self._notice_timing(event, now)
+        return {"label": label, "probabilities": probabilities}
+
+    def _predict_many(self, events: list[Any], now: float) -> list[dict[str, Any]]:
+        keys = ([event.key for event in events],) if self._keyed else ()
+        times = [now if event.time is None else event.time for event in events]
+        answers = self.live.predict_many(*keys, [event.id for event in events], [event.x for event in events], times)
+        for event in events:
+            self._notice_timing(event, now)
+        return [{"label": label, "probabilities": probabilities} for label, probabilities in answers]
+
+    def _notice_timing(self, event: Event, now: float) -> None:
         if event.time is not None:
             self.on_wall = False
         elif not self.on_wall:  # unless the clock doubts it, as it does one stray event among old times
             clock, _ = _core.clock_of(self.live)
             self.on_wall = clock is None or clock >= now
-        return {"label": label, "probabilities": probabilities}
 
     def _label(self, given: Label, now: float) -> dict[str, Any]:
-        time = now if given.time is None and self.on_wall else given.time
-        return {"outcome": self.live.label(given.id, given.label, time=time, weight=given.weight)}
+        return {"outcome": self.live.label(given.id, given.label, time=self._time_of(given, now), weight=given.weight)}
 
+    def _label_many(self, labels: list[Label], now: float) -> list[dict[str, Any]]:
+        outcomes = self.live.label_many(
+            [given.id for given in labels],
+            [given.label for given in labels],
+            times=[self._time_of(given, now) for given in labels],
+            weights=[given.weight for given in labels],
+        )
+        return [{"outcome": outcome} for outcome in outcomes]
 
-def _each(call: Callable[[Any, float], Any], items: list[Any], now: float) -> list[Any]:
-    answers = []
-    try:
-        for item in items:
-            answers.append(call(item, now))
-    except (TypeError, ValueError) as error:
-        # The check cannot foresee a refusal that the list itself brings about, as by pushing out a key.
-        row = len(answers)
-        raise Refusal(
-            409 if row else 422, f"row {row}: {error}{'; the rows before it were taken' * (row > 0)}"
-        ) from None
-    return answers
+    def _time_of(self, given: Label, now: float) -> float | datetime | None:
+        return now if given.time is None and self.on_wall else given.time

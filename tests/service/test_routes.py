@@ -98,7 +98,7 @@ def test_a_list_with_a_label_that_the_model_cannot_learn_changes_nothing(serve, 
     assert quantab.dumps(service.live) == before
 
 
-def test_each_key_has_its_own_kinds_and_a_list_that_trips_itself_says_what_was_taken(serve):
+def test_each_key_has_its_own_kinds_and_a_list_that_would_trip_itself_is_refused_whole(serve):
     service = serve(quantab.Fleet(quantab.EventClassifier(), max_keys=2))
 
     def post(*pairs):
@@ -110,7 +110,7 @@ def test_each_key_has_its_own_kinds_and_a_list_that_trips_itself_says_what_was_t
     assert post(("k", "text"), ("l", 1)).status_code == 200
     assert post(("k", "text"), ("l", "text")).status_code == 422
     response = post(("m", 1), ("k", 1), ("k", "text"))  # m pushes out k, which comes back with a quantity
-    assert (response.status_code, service.live.stats.events) == (409, 4)
+    assert (response.status_code, service.live.stats.events) == (422, 2)
     assert response.json()["error"].startswith("row 2:")
 
 

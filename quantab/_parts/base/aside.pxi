@@ -22,7 +22,7 @@ cdef object zeroed(Py_ssize_t count):
 
 @cython.final
 cdef class Aside:
-    """Any thread that holds the GIL may `put`. One thread alone may `get` and `flush`."""
+    """Any thread may `put`, under the lock that `flush` is given. One thread alone may `get` and `flush`."""
 
     cdef int file
     cdef int64_t end, file_end
@@ -51,18 +51,20 @@ cdef class Aside:
         self.end = in_units(start + size)
         return start // ASIDE_UNIT
 
-    cdef int flush(self) except -1:
+    cdef int flush(self, Lock lock) except -1:
         """Empty the memory in good time, so that `put` need not wait for the disk."""
         cdef char* data = <char*>&self.memory[0]
-        cdef int64_t start = self.base, size = self.used
+        cdef int64_t start, size
         cdef int error
-        if size <= self.room // 4 and self.end <= self.base + self.room:
-            return 0
-        self.memory, self.spare = self.spare, self.memory
-        self.base, self.used, self.window.size = self.end, 0, 0
-        self.file_end = max(self.file_end, start + size)
-        if not TRANSFERS_MAY_OVERLAP:
-            return check_transfer(file_transfer(self.file, data, size, start, True))
+        with lock:
+            start, size = self.base, self.used
+            if size <= self.room // 4 and self.end <= self.base + self.room:
+                return 0
+            self.memory, self.spare = self.spare, self.memory
+            self.base, self.used, self.window.size = self.end, 0, 0
+            self.file_end = max(self.file_end, start + size)
+            if not TRANSFERS_MAY_OVERLAP:
+                return check_transfer(file_transfer(self.file, data, size, start, True))
         with nogil:
             error = file_transfer(self.file, data, size, start, True)
         return check_transfer(error)

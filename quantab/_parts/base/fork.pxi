@@ -1,41 +1,36 @@
-# Keeping locks, and what they guard, whole across a fork.
+# A fork waits until no other thread holds a lock, so that the child gets every object whole.
 
+cdef uintptr_t LOST_THREAD = <uintptr_t>-1  # holds a torn lock for good
 cdef int64_t forks_behind = 0  # differs in a child from what its parent noted
 
 
 def before_fork():
     """A thread that holds a lock itself cannot wait, since the others may be waiting for it."""
-    cdef long me = this_thread()
+    cdef uintptr_t me = this_thread()
     if holds_a_lock(me, True):
         return
-    take(forking.gate)
-    forking.thread = me
+    while not shared_swap_if(&process.forking, 0, me):
+        sleep(0.0005)
     while holds_a_lock(me, False):
         sleep(0.0005)
 
 
 def after_fork_in_parent():
-    if forking.thread == this_thread():
-        forking.thread = 0
-        PyThread_release_lock(forking.gate)
+    shared_swap_if(&process.forking, this_thread(), 0)
 
 
 def after_fork_in_child():
-    """The gates are left behind, in whatever state the lost threads had them."""
-    cdef long me = this_thread()
-    cdef PyObject* in_use = forking.first_in_use
-    cdef Lock lock
+    """It writes only to the locks that need it, so the others' pages stay shared with the parent."""
+    cdef PyObject* lock = process.first_lock
     global main_thread, forks_behind
-    main_thread, forks_behind = me, forks_behind + 1
-    forking.first_in_use, forking.thread, forking.gate = NULL, 0, PyThread_allocate_lock()
-    while in_use:
-        lock = <Lock>in_use
-        in_use, lock.users = lock.next_in_use, 0
-        lock.gate = lock.turnstile = NULL
-        if lock.depth and lock.owner == me:
-            lock.pass_gate()
-        elif lock.depth:
-            lock.torn = True
+    main_thread, forks_behind, process.forking = this_thread(), forks_behind + 1, 0
+    while lock:
+        if (<Lock>lock).heir:
+            (<Lock>lock).heir = 0
+        if (<Lock>lock).holder and (<Lock>lock).holder != main_thread:
+            (<Lock>lock).torn = (<Lock>lock).depth > 0
+            (<Lock>lock).holder = LOST_THREAD if (<Lock>lock).torn else 0
+        lock = (<Lock>lock).next_lock
 
 
 if hasattr(os, "register_at_fork"):

@@ -71,12 +71,15 @@ cdef inline int64_t first_link(const Index* index, uint64_t hash) noexcept nogil
     return index_bucket(index, hash)[0] if likely(index.size) else -1
 
 
-cdef inline bint entry_matches(const Entry* entry, uint64_t hash, token) except -1:
+cdef inline bint entry_matches(const Entry* entry, uint64_t hash, token) noexcept nogil:
+    """As in an entry, None may stand for the small int that equals `hash`."""
     if entry.hash != hash or not entry.token:
         return False
-    if entry.token == <PyObject*>token or (entry.token == <PyObject*>None and is_small(token)):
+    if entry.token == <PyObject*>token:
         return True
-    return PyObject_RichCompareBool(entry_token(entry), token, Py_EQ)
+    if entry.token == <PyObject*>None:
+        return likely(is_small(token)) or equals_small_int(token, hash)
+    return equals_small_int(<object>entry.token, hash) if token is None else tokens_equal(<object>entry.token, token)
 
 
 cdef inline object entry_token(const Entry* entry):
@@ -91,7 +94,7 @@ cdef int write_entry(ByteWriter writer, const Entry* entry) except -1:
     return writer.put_token(<object>entry.token if entry.token else None)
 
 
-cdef inline int64_t index_find(const Index* index, uint64_t hash, token) except -1:
+cdef inline int64_t index_find(const Index* index, uint64_t hash, token) noexcept nogil:
     """The number of the record, or 0."""
     cdef int64_t link = first_link(index, hash)
     cdef Entry* entry
@@ -101,6 +104,18 @@ cdef inline int64_t index_find(const Index* index, uint64_t hash, token) except 
             return link >> MARK_BITS
         link = entry.next
     return 0
+
+
+cdef inline void index_prefetch(const Index* index, uint64_t hash) noexcept nogil:
+    if likely(index.size):
+        prefetch(index_bucket(index, hash))
+
+
+cdef inline void index_prefetch_record(const Index* index, uint64_t hash) noexcept nogil:
+    """For a hash whose bucket has been fetched."""
+    cdef int64_t link = first_link(index, hash)
+    if may_lead_to(index, link, hash):
+        prefetch(index_at(index, link >> MARK_BITS))
 
 
 cdef inline bint index_reserve(Index* index, int64_t number, int64_t count) noexcept nogil:
@@ -134,17 +149,15 @@ cdef bint index_split(Index* index) noexcept nogil:
     return True
 
 
-cdef inline void index_link(Index* index, Entry* entry, int64_t number, uint64_t hash, token) noexcept:
+cdef inline void index_link(Index* index, Entry* entry, int64_t number, uint64_t hash, token) noexcept nogil:
     cdef int64_t* bucket = index_bucket(index, hash)
-    kept = None if is_small(token) else token
-    Py_INCREF(kept)
-    entry.hash, entry.token, entry.next = hash, <PyObject*>kept, bucket[0]
+    entry.hash, entry.token, entry.next = hash, <PyObject*>None if is_small(token) else token_keep(token), bucket[0]
     cdef int64_t inherited = entry.next & ALL_MARKS & -<int64_t>(entry.next >> MARK_BITS >= index.floor)
     bucket[0] = number << MARK_BITS | marks_of(hash) | inherited
 
 
-cdef inline void entry_vacate(Entry* entry) noexcept:
-    Py_XDECREF(entry.token)
+cdef inline void entry_vacate(Entry* entry) noexcept nogil:
+    token_drop(entry.token)
     entry.token = NULL
 
 
@@ -162,10 +175,10 @@ cdef void table_init(Table* table, int64_t stride, int64_t page_bytes) noexcept 
     table.count, table.end, table.vacant = 0, 1, 0
 
 
-cdef int64_t table_add(Table* table, uint64_t hash, token) except 0:
+cdef int64_t table_add(Table* table, uint64_t hash, token) except 0 nogil:
     cdef int64_t number = table.vacant or table.end
     if not index_reserve(&table.index, number, table.count + 1):
-        raise MemoryError()
+        raise_memory_error()
     cdef Entry* entry = index_at(&table.index, number)
     if table.vacant:
         table.vacant = entry.next
@@ -176,7 +189,7 @@ cdef int64_t table_add(Table* table, uint64_t hash, token) except 0:
     return number
 
 
-cdef void table_remove(Table* table, int64_t number) noexcept:
+cdef void table_remove(Table* table, int64_t number) noexcept nogil:
     cdef Entry* entry = index_at(&table.index, number)
     cdef int64_t* link = index_bucket(&table.index, entry.hash)
     while link[0] >> MARK_BITS != number:

@@ -2,33 +2,16 @@
 # without running Python code. A UUID, whose methods are Python, becomes the tuple (UUID, its int); no user's tuple can
 # look like that, because a class is not a token.
 
-cdef extern from *:
-    """
-    /* The value of an int that is its own hash, else -1. */
-    static inline int64_t small_int(PyObject *number) {
-        int overflow;
-        long long value;
-    #if PY_VERSION_HEX >= 0x030C0000
-        if (PyUnstable_Long_IsCompact((PyLongObject *)number)) {
-            value = PyUnstable_Long_CompactValue((PyLongObject *)number);
-            return value < 0 ? -1 : value;
-        }
-    #else
-        if ((size_t)Py_SIZE(number) <= 1)
-            return Py_SIZE(number) * (int64_t)((PyLongObject *)number)->ob_digit[0];
-    #endif
-        value = PyLong_AsLongLongAndOverflow(number, &overflow);
-        return value < 0 || value >= (long long)_PyHASH_MODULUS ? -1 : value;
-    }
-
-    /* A str remembers its hash; reading it here saves two calls. */
-    static inline Py_hash_t hash_of(PyObject *token) {
-        Py_hash_t known = PyUnicode_CheckExact(token) ? ((PyASCIIObject *)token)->hash : -1;
-        return known != -1 ? known : PyObject_Hash(token);
-    }
-    """
-    Py_ssize_t hash_of(object token) noexcept
-    int64_t small_int(object number) noexcept
+cdef extern from "base/token.h" nogil:
+    const int64_t SMALL_INT_LIMIT
+    int64_t small_int(object number)
+    int64_t known_hash(object token)
+    bint equals_small_int(object token, int64_t value)
+    int compare_tokens(object a, object b)
+    bint same_types(object a, object b)
+    bint PyLong_CheckExact(object token)
+    Py_ssize_t python_hash "PyObject_Hash" (object token)  # which cannot fail, but needs the GIL
+    bint python_equal "PyObject_RichCompareBool" (object a, object b, int operation)
 
 cdef object UUID_MARK = UUID
 cdef object UUID_SAFETY = SafeUUID.unknown
@@ -63,21 +46,21 @@ cdef object unseal_tuple(tuple token):
     return uuid
 
 
-cdef inline bint is_small(token) noexcept:
-    return type(token) is int and small_int(token) >= 0
+cdef inline bint is_small(token) noexcept nogil:
+    return PyLong_CheckExact(token) and small_int(token) >= 0
 
 
-cdef inline uint64_t token_hash(token) noexcept:
-    return <uint64_t>small_int(token) if is_small(token) else <uint64_t>hash_of(token)
+cdef inline uint64_t token_hash(token) noexcept nogil:
+    cdef int64_t known = known_hash(token)
+    if likely(known != -1):
+        return known
+    come_back()
+    return python_hash(token)
 
 
-cdef bint same_types(a, b) noexcept:
-    """Whether two equal tokens are also spelled alike: 1, 1.0 and True are not."""
-    cdef Py_ssize_t i
-    if type(a) is not type(b):
-        return False
-    if type(a) is tuple:
-        for i in range(len(<tuple>a)):
-            if not same_types((<tuple>a)[i], (<tuple>b)[i]):
-                return False
-    return True
+cdef inline bint tokens_equal(a, b) noexcept nogil:
+    cdef int equal = 1 if a is b else compare_tokens(a, b)
+    if likely(equal >= 0):
+        return equal
+    come_back()
+    return python_equal(a, b, Py_EQ)

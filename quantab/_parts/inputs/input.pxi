@@ -1,6 +1,9 @@
 # The one way in for a model's x. A kind of input (numbers, text) is a subclass of Input with a subclass of Rows; models
 # and drivers hand on what it gives them and never look inside.
 
+cdef extern from "Python.h" nogil:
+    PyObject* list_item "PyList_GET_ITEM" (object items, Py_ssize_t i)
+
 cdef enum:
     LOCAL_WORDS = 256
 
@@ -36,6 +39,9 @@ cdef class Rows:
         """Only a batch that was read leniently has other rows."""
         return True
 
+    cdef inline PyObject* keepsake(self, Py_ssize_t i) noexcept nogil:
+        return <PyObject*>None if likely(self.kept is None) else list_item(self.kept, i)
+
     cdef object reading(self, Py_ssize_t i):
         """In place of what `Input.read` gives."""
         return None if self.kept is None else self.kept[i]
@@ -51,7 +57,8 @@ cdef class Input:
 
     cdef bint stateful
     cdef bint takes_floats  # a finite float is its own x
-    cdef tuple names
+    cdef tuple names  # of the features, once an event has had any; they never change
+    cdef uintptr_t has_names
 
     cdef object read_other(self, x, double time, Row* row):
         raise NotImplementedError
@@ -73,8 +80,23 @@ cdef class Input:
         """The model has taken the row. The first that has names fixes them."""
         if unlikely(row.may_have_names):
             names = arrays.row_names(x)
-            lock.wait_until_free()
-            self.names = self.names or names
+            with lock:
+                self.fix_names(names)
+        return 0
+
+    cdef inline tuple known_names(self):
+        """`names`, for a caller without the lock."""
+        return self.names if shared_load(&self.has_names) else None
+
+    cdef void fix_names(self, tuple names) noexcept:
+        if names and not self.names:
+            self.names = names
+            shared_store(&self.has_names, True)
+
+    cdef int check_names(self, tuple names) except -1:
+        """For a batch that was read before the lock."""
+        if names and self.names and names != self.names:
+            raise ValueError(f"another thread has just fixed the columns as {self.names}; call again")
         return 0
 
     # What a stateful input supplies. `cell` is the number of the event's cell, or 0 for a key that is new.
@@ -135,19 +157,15 @@ cdef class Input:
     # What drivers call. Each costs an input that is not stateful one test.
 
     cdef inline int begin(self, Lock lock) except -1:
+        """As `Lock.enter`."""
         if likely(not self.stateful):
-            return lock.wait_until_free()
+            return lock.enter()
         lock.refuse_if_interrupted()
-        return lock.acquire()
+        lock.acquire()
+        return True
 
-    cdef inline void end(self, Lock lock) noexcept:
-        if unlikely(self.stateful):
-            lock.release()
-
-    cdef inline int complete(self, Row* row, keepsake, int64_t cell) except -1:
-        if unlikely(self.stateful):
-            row.values[0] = self.score(keepsake, cell)
-        return 0
+    cdef inline int complete(self, Row* row, keepsake, int64_t cell) except -1 nogil:
+        return input_complete(self, row, keepsake, cell) if unlikely(self.stateful) else 0
 
     cdef inline const double* complete_row(self, Rows rows, Py_ssize_t i, int64_t cell) except NULL nogil:
         return row_score(self, rows, i, cell) if unlikely(self.stateful) else rows.at(i)
@@ -155,10 +173,16 @@ cdef class Input:
     cdef inline int final_guess(self, int guess, int classes, double* odds) noexcept nogil:
         return self.overrule(guess, classes, odds) if unlikely(self.stateful) else guess
 
-    cdef inline void keep(self, PyObject** slot, keepsake) noexcept:
+    cdef inline bint key_comes(self, int64_t cell) noexcept nogil:
+        return input_add_key(self, cell) if unlikely(self.stateful) else True
+
+    cdef inline void key_goes(self, int64_t cell) noexcept nogil:
         if unlikely(self.stateful):
-            Py_INCREF(keepsake)
-            slot[0] = <PyObject*>keepsake
+            input_remove_key(self, cell)
+
+    cdef inline void keep(self, PyObject** slot, keepsake) noexcept nogil:
+        if unlikely(self.stateful):
+            slot_keep(slot, keepsake)
 
     cdef inline void keep_row(self, PyObject** slot, Rows rows, Py_ssize_t i) noexcept nogil:
         if unlikely(self.stateful):
@@ -189,9 +213,26 @@ cdef class Input:
 
 # These take the GIL, and so stand apart: a function with a `with gil` block may take it on every path.
 
+cdef int input_complete(Input input, Row* row, keepsake, int64_t cell) except -1 with gil:
+    row.values[0] = input.score(keepsake, cell)
+    return 0
+
+
+cdef bint input_add_key(Input input, int64_t cell) noexcept with gil:
+    return input.add_key(cell)
+
+
+cdef void input_remove_key(Input input, int64_t cell) noexcept with gil:
+    input.remove_key(cell)
+
+
+cdef void slot_keep(PyObject** slot, keepsake) noexcept with gil:
+    Py_INCREF(keepsake)
+    slot[0] = <PyObject*>keepsake
+
+
 cdef void slot_fill(PyObject** slot, Rows rows, Py_ssize_t i) noexcept with gil:
-    Py_INCREF(rows.kept[i])
-    slot[0] = <PyObject*>rows.kept[i]
+    slot_keep(slot, rows.kept[i])
 
 
 cdef void slot_clear(PyObject** slot) noexcept with gil:

@@ -8,13 +8,13 @@ cdef class NumberInput(Input):
         self.binary, self.takes_floats = binary, not binary
 
     cdef object read_other(self, x, double time, Row* row):
-        owner = read_numbers(x, row, self.names)
+        owner = read_numbers(x, row, self.known_names())
         if not row_is_sound(row.values, row.size, self.binary):
             raise row_refusal(row.values, row.size, self.binary, "x")
         return owner
 
     cdef Rows read_many(self, X, times, bint lenient):
-        return Matrix(X, "X", self.binary, self.names, lenient)
+        return Matrix(X, "X", self.binary, self.known_names(), lenient)
 
 
 cdef object read_numbers(x, Row* row, names):
@@ -83,6 +83,8 @@ cdef object make_room(Row* row, Py_ssize_t size):
 cdef object read_items(items, Row* row):
     cdef Py_ssize_t j
     cdef PyObject* item
+    if FREE_THREADED:  # where another thread could change a list meanwhile
+        items = tuple(items)
     owner = make_room(row, PySequence_Fast_GET_SIZE(items))
     for j in range(row.size):
         item = PySequence_Fast_ITEMS(items)[j]

@@ -52,3 +52,25 @@ cpdef double as_seconds(duration, name) except? -1:
     if kind != "number" and kind != "duration":
         raise TypeError(f"{name} must be seconds or a timedelta, got {brief(duration)}")
     return as_finite(duration if kind == "number" else seconds_in(duration), name)
+
+
+cdef cnp.ndarray read_time_column(times, Py_ssize_t rows):
+    """What `read_time` gives for each row."""
+    if times is None:
+        return np.full(rows, NAN)
+    if getattr(getattr(times, "dtype", None), "kind", "") == "M":  # pandas gives its zoned times as UTC
+        times = np.asarray(times, f"datetime64[{times.dtype.unit}]" if hasattr(times.dtype, "tz") else None)
+    column = arrays.as_column(times, "times")
+    check_rows(rows, len(column), "times")
+    if type(column) is not list and column.dtype.kind in "fiuM":
+        seconds = since_epoch(column) / ONE_SECOND if column.dtype.kind == "M" else column.astype(np.float64)
+        if np.isfinite(seconds).all():
+            return seconds
+    cdef cnp.ndarray one_by_one = np.empty(rows)
+    cdef Py_ssize_t i = 0
+    try:
+        for i in range(rows):
+            (<double*>cnp.PyArray_DATA(one_by_one))[i] = read_time(column[i])
+    except (TypeError, ValueError) as error:
+        raise in_row(error, i) from None
+    return one_by_one

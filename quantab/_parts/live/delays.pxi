@@ -22,10 +22,10 @@ cdef struct Delays:
 assert_saved_size(sizeof(DelayRecord), 648)
 
 
-cdef Delays* delays_new() except NULL:
+cdef Delays* delays_new() except NULL nogil:
     cdef Delays* delays = <Delays*>calloc(1, sizeof(Delays))
     if not delays:
-        raise MemoryError()
+        raise_memory_error()
     for queue in range(STRATA):
         delays.record.age[queue] = 1
     return delays

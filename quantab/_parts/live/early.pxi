@@ -16,28 +16,27 @@ cdef inline EarlyLabel* early_at(const EarlyLabels* early, int64_t number) noexc
     return <EarlyLabel*>index_at(&early.ids.index, number)
 
 
-cdef inline int64_t early_find(const EarlyLabels* early, uint64_t hash, token) except -1:
+cdef inline int64_t early_find(const EarlyLabels* early, uint64_t hash, token) noexcept nogil:
     return index_find(&early.ids.index, hash, token) if early.ids.count else 0
 
 
-cdef int early_add(EarlyLabels* early, token, label, double weight, double stamp) except -1:
+cdef int early_add(EarlyLabels* early, uint64_t hash, token, label, double weight, double stamp) except -1 nogil:
     if not early.ids.end:
         table_init(&early.ids, sizeof(EarlyLabel), LARGE_PAGE)
-    cdef int64_t number = table_add(&early.ids, token_hash(token), token)
+    cdef int64_t number = table_add(&early.ids, hash, token)
     cdef EarlyLabel* record = early_at(early, number)
-    Py_INCREF(label)
-    record.label, record.weight, record.stamp = <PyObject*>label, weight, stamp
+    record.label, record.weight, record.stamp = token_keep(label), weight, stamp
     record.older, record.newer = early.newest, 0
     (&early_at(early, early.newest).newer if early.newest else &early.oldest)[0] = number
     early.newest = number
     return 0
 
 
-cdef void early_remove(EarlyLabels* early, int64_t number) noexcept:
+cdef void early_remove(EarlyLabels* early, int64_t number) noexcept nogil:
     cdef EarlyLabel* record = early_at(early, number)
     (&early_at(early, record.older).newer if record.older else &early.oldest)[0] = record.newer
     (&early_at(early, record.newer).older if record.newer else &early.newest)[0] = record.older
-    Py_XDECREF(record.label)
+    token_drop(record.label)
     table_remove(&early.ids, number)
 
 
@@ -73,5 +72,5 @@ cdef int read_early(ByteReader reader, EarlyLabels* early, bint takes_weights) e
         reader.get(&stamp, 8)
         expect(isfinite(stamp) and (0 <= weight <= DBL_MAX if takes_weights else weight == 1), "early label")
         expect(not early_find(early, token_hash(token), token), "early labels: one is there twice")
-        early_add(early, token, label, weight, stamp)
+        early_add(early, token_hash(token), token, label, weight, stamp)
     return 0

@@ -11,13 +11,13 @@ cdef inline int64_t* span_of(const Pages* spans, int64_t number) noexcept nogil:
     return <int64_t*>pages_at(spans, number >> SPAN_BITS)
 
 
-cdef inline int spans_reserve(Pages* spans, int64_t number) except -1:
+cdef inline int spans_reserve(Pages* spans, int64_t number) except -1 nogil:
     if not spans.directory:
         pages_init(spans, sizeof(int64_t), SMALL_PAGE, number >> SPAN_BITS)
     elif number & SPAN_MASK:
         return 0
     if not pages_reach(spans, number >> SPAN_BITS):
-        raise MemoryError()
+        raise_memory_error()
     span_of(spans, number)[0] = 0
     return 0
 

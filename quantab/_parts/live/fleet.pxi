@@ -22,6 +22,14 @@ cdef class FleetBase(SavedLive):
         """As `classify`, but give a `Prediction`: the class, and each class's probability."""
         return self.answer_in_full(seal(key, "key"), id, x, time)
 
+    def classify_many(self, keys, ids, X, times=None):
+        """`classify` for each row in order, as a list. If one would be refused, none is taken."""
+        return answer_many(self, keys, ids, X, times, False)
+
+    def predict_many(self, keys, ids, X, times=None):
+        """`predict` for each row in order, as a list. If one would be refused, none is taken."""
+        return answer_many(self, keys, ids, X, times, True)
+
     def set_template(self, model):
         """Start the keys to come from a copy of `model`, which must have the parameters and features of the first."""
         cdef State fresh
@@ -31,7 +39,9 @@ cdef class FleetBase(SavedLive):
         self.check_idle()
         if spelling_of(model) != spelling_of(self.subject):
             raise ValueError(f"the template must be like the fleet's first, {self.subject!r}; got {brief(model)}")
-        check_named(model, self.classes if self.only_named else None)
+        with self.lock:
+            named = self.classes if self.only_named else None
+        check_named(model, named)
         width, names = given.state["features"], given.state["names"]
         memset(&fresh, 0, sizeof(State))
         with self.lock:
@@ -45,7 +55,8 @@ cdef class FleetBase(SavedLive):
                 raise MemoryError()
             release_labels(&self.model.labels, self.model_state)
             state_free(self.spec, self.model_state)
-            self.model_state[0], self.input.names = fresh, self.input.names or names
+            self.model_state[0] = fresh
+            self.input.fix_names(names)
             self.input.set_template(model)
 
     @property
@@ -73,20 +84,26 @@ cdef class FleetBase(SavedLive):
                 self.event_drop_class(number, dropped[event.cell])
         return count
 
-    cdef int64_t find_key(self, key, bint required) except -1:
+    cdef int64_t find_key(self, key) except 0:
+        """The lock must be held."""
         token = seal(key, "key")
-        self.lock.wait_until_free()
         cdef int64_t number = index_find(&self.slab.keys.index, token_hash(token), token) if self.width else 0
-        if required and not number:
+        if not number:
             raise KeyError(key)
         return number
 
     def __len__(self):
-        self.lock.wait_until_free()
-        return self.slab.keys.count
+        cdef bint held = self.lock.enter()
+        cdef int64_t count = self.slab.keys.count
+        self.lock.leave(held)
+        return count
 
     def __contains__(self, key):
-        return self.find_key(key, False) != 0
+        token = seal(key, "key")
+        cdef bint held = self.lock.enter()
+        cdef bint found = self.width and index_find(&self.slab.keys.index, token_hash(token), token)
+        self.lock.leave(held)
+        return found
 
     def __iter__(self):
         cdef uint32_t number
@@ -99,12 +116,14 @@ cdef class FleetBase(SavedLive):
         return iter([unseal(key) for key in keys])
 
     def _remove(self, key):
-        self.remove_key(self.find_key(key, True))
+        key = plain(key, "key")
+        with self.lock:
+            self.remove_key(self.find_key(key))
 
     def _export_key(self, key):
         key = plain(key, "key")
         with self.lock:
-            number = self.find_key(key, True)
+            number = self.find_key(key)
             return self.input.export_key(self.model.export_state(&slab_cell(&self.slab, number).state), number)
 
     def _parameters(self):

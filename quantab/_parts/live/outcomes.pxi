@@ -29,6 +29,9 @@ cdef enum:  # outcomes first
 cdef tuple OUTCOMES = (
     Outcome.WRONG, Outcome.CORRECT, Outcome.DUPLICATE, Outcome.CONFLICT, Outcome.UNKNOWN, Outcome.LATE, Outcome.EARLY,
 )
+cdef object shared
+for shared in (*OUTCOMES, OUTCOMES, PREDICTION, NEW_TUPLE, ONE, UUID_MARK, UUID_SAFETY):
+    make_immortal(shared)
 cdef dict FIRST_COUNTERS = {
     "wrong": WRONG, "correct": CORRECT, "duplicates": DUPLICATE, "conflicts": CONFLICT, "unknown": UNKNOWN,
     "dropped": DROPPED,

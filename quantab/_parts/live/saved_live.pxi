@@ -3,16 +3,21 @@
 cdef class SavedLive(Upkeep):
     _later_defaults = {"classes": None, "default_label": None, "early_labels": 0, "monitor": False}
 
+    def __dealloc__(self):
+        self.stop_following()
+
     def _parameters(self):
-        return {"model": self.subject, "capacity": self.room, "ttl": self.clock.ttl or None}
+        with self.lock:
+            return {"model": self.subject, "capacity": self.room, "ttl": self.clock.ttl or None}
 
     cdef dict label_parameters(self):
-        return {
-            "classes": [unseal(token) for token in self.classes] if self.only_named else None,
-            "default_label": unseal(self.default_label),
-            "early_labels": self.early_limit,
-            "monitor": self.monitor is not None,
-        }
+        with self.lock:
+            return {
+                "classes": [unseal(token) for token in self.classes.tokens()] if self.only_named else None,
+                "default_label": unseal(self.default_label),
+                "early_labels": self.early_limit,
+                "monitor": self.monitor is not None,
+            }
 
     def _export(self, Moment moment=None):
         """With a moment, the long runs are left for that to write."""

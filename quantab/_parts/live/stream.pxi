@@ -23,6 +23,14 @@ cdef class StreamBase(SavedLive):
         """As `classify`, but give a `Prediction`: the class, and each class's probability."""
         return self.answer_in_full("", id, x, time)
 
+    def classify_many(self, ids, X, times=None):
+        """`classify` for each row in order, as a list. If one would be refused, none is taken."""
+        return answer_many(self, None, ids, X, times, False)
+
+    def predict_many(self, ids, X, times=None):
+        """`predict` for each row in order, as a list. If one would be refused, none is taken."""
+        return answer_many(self, None, ids, X, times, True)
+
     @property
     def model(self):
         """The model that this stream trains. It learns true labels only."""

@@ -109,14 +109,15 @@ cdef class Timeline:
 
     cdef bint is_allowed(self, label) except -1:
         try:
-            self.fleet.read_label(label)
+            self.fleet.as_named(seal(label, "label"))
         except (TypeError, ValueError):
             return False
         return True
 
     cdef int take_label(self, Py_ssize_t i, token) except -1:
         try:
-            outcome = self.fleet.take_label_from_within(token, self.fleet.read_label(self.labels[i]), 1, NAN)
+            label = self.fleet.as_named(seal(self.labels[i], "label"))
+            outcome = self.fleet.take_label_from_within(token, label, 1, NAN)
         except (TypeError, ValueError):  # not a label, one class too many, or the model refuses to learn the event
             self.fates[i] = BAD_LABEL
         else:

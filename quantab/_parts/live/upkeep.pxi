@@ -9,7 +9,7 @@ cdef double as_ttl(ttl, default_label) except -1:
     return seconds
 
 
-cdef dict as_classes(classes, Model model):
+cdef Roster as_classes(classes, Model model):
     if isinstance(classes, (str, bytes)) or not hasattr(classes, "__iter__"):
         raise TypeError(f"classes must be a list of labels, got {brief(classes)}")
     cdef list tokens = [seal(label, "a class") for label in itertools.islice(classes, model.class_limit + 1)]
@@ -17,17 +17,17 @@ cdef dict as_classes(classes, Model model):
         tokens.sort(key=repr)
     if not 0 < len(set(tokens)) == len(tokens) <= model.class_limit:
         raise ValueError(f"classes must be from 1 to {model.class_limit:,} different labels, got {brief(classes)}")
-    return dict(zip(tokens, tokens))
+    return Roster(tokens)
 
 
-cdef int check_named(model, dict classes) except -1:
+cdef int check_named(model, Roster classes) except -1:
     for label in model.classes if classes is not None else ():
-        if seal(label, "label") not in classes:
+        if classes.place_of(seal(label, "label")) < 0:
             raise ValueError(f"the model has the class {brief(label)}, which is not in classes; add it, or drop_class")
     return 0
 
 
-cdef class Upkeep(Live):
+cdef class Upkeep(Batches):
     cdef int configure(
         self, model, capacity, ttl, bint keyed, max_keys, bint self_train, classes, default_label, early_labels, monitor
     ) except -1:
@@ -37,16 +37,16 @@ cdef class Upkeep(Live):
         cdef int64_t early = as_count(early_labels, "early_labels", 0, MAX_CAPACITY)
         cdef double seconds = as_ttl(ttl, default_label)
         cdef bint monitored = as_flag(monitor, "monitor")
-        cdef dict named = None if classes is None else as_classes(classes, learner)
+        cdef Roster named = None if classes is None else as_classes(classes, learner)
         default = None if default_label is None else seal(default_label, "default_label")
-        if default is not None and named is not None and default not in named:
+        if default is not None and named is not None and named.place_of(default) < 0:
             raise ValueError(f"default_label {brief(default_label)} is not one of the classes {brief(classes)}")
         if type(classes) is not SavedValues:  # a model may have been given another class since, and must still load
             check_named(model, named)
         self.attach(model, keyed, self_train)
         self.room, self.max_keys, self.early_limit = events, keys, early
-        self.classes, self.only_named = named or (None if default is None else {default: default}), named is not None
-        self.default_label = None if default is None else self.classes[default]
+        self.classes, self.only_named = named or (None if default is None else Roster([default])), named is not None
+        self.default_label = None if default is None else self.as_named(default)
         self.elaborate = self.classes is not None or early > 0 or learner.takes_weights
         self.clock.time = -DBL_MAX
         self.clock.ttl = seconds
@@ -69,11 +69,13 @@ cdef class Upkeep(Live):
 
     @property
     def _capacity(self):
-        return self.room
+        with self.lock:
+            return self.room
 
     @property
     def _ttl(self):
-        return self.clock.ttl or None
+        with self.lock:
+            return self.clock.ttl or None
 
     cdef int check_idle(self) except -1:
         self.check_attached()
@@ -163,14 +165,14 @@ cdef class Upkeep(Live):
         if token == self.default_label:
             raise ValueError(f"the default label {brief(label)} cannot be dropped")
         with self.lock:
-            named = self.only_named and token in self.classes
-            if named and len(self.classes) == 1:
+            named = self.only_named and self.classes.place_of(token) >= 0
+            if named and self.classes.table.count == 1:
                 raise ValueError(f"{brief(label)} is the last of the classes, so it cannot be dropped")
             self.before_everything_changes()
             if not self.drop_held(token) + self.drop_learned(token) + named:
                 raise KeyError(f"no class {brief(label)} has been learned")
             if named:
-                self.classes = {name: name for name in self.classes if name != token}
+                self.classes = self.classes.without(token)
 
     cdef int64_t drop_held(self, token) except -1:
         cdef int64_t newer, count = 0, number = self.early.oldest
@@ -218,3 +220,10 @@ cdef class Upkeep(Live):
             self.spec.note_drop_class(event_note(event), k)
         if extra and extra.answer:
             answer_drop_class(extra.answer, k)
+
+
+def clock_of(Upkeep live not None):
+    """The clock's time, or None without one, and whether a call that brings no time would read the wall clock."""
+    live.check_attached()
+    with live.lock:
+        return live.clock.time if live.clock.ttl else None, live.clock.follows_wall

@@ -20,6 +20,10 @@ cdef Classifier as_classifier(subject):
     return subject
 
 
+# Guards every model's list of followers. One may die on any thread at any time, and must not wait for its model's lock.
+cdef Lock FOLLOWERS = Lock()
+
+
 cdef class Follower(Saved):
     """Holds indexes of a model's classes, and so must be told when one goes."""
 

@@ -15,7 +15,7 @@ cdef inline object label_value(const Label* label):
     return unseal(<object>label.token)
 
 
-cdef Label* label_for(Table* labels, token, bint spelled) except NULL:
+cdef Label* label_for(Table* labels, token, bint spelled) except NULL nogil:
     """Find or add a label. If `spelled`, 1 and True each get their own, as two keys of a fleet may need."""
     cdef uint64_t hash = token_hash(token)
     cdef int64_t link = first_link(&labels.index, hash)
@@ -27,20 +27,19 @@ cdef Label* label_for(Table* labels, token, bint spelled) except NULL:
         link = label.entry.next
     cdef int64_t number = table_add(labels, hash, token)
     label = label_at(labels, number)
-    Py_INCREF(token)
-    label.token, label.number, label.uses = <PyObject*>token, number, 0
+    label.token, label.number, label.uses = token_keep(token), number, 0
     return label
 
 
-cdef void label_remove(Table* labels, Label* label) noexcept:
-    Py_XDECREF(label.token)
+cdef void label_remove(Table* labels, Label* label) noexcept nogil:
+    token_drop(label.token)
     label.token = NULL
     table_remove(labels, label.number)
 
 
 cdef void labels_free(Table* labels) noexcept:
     for number in range(1, labels.end):
-        Py_XDECREF(label_at(labels, number).token)
+        token_drop(label_at(labels, number).token)
     table_free(labels)
 
 

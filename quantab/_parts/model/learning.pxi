@@ -15,6 +15,7 @@ cdef class Learning(Classifier):
     cdef bint takes_weights
     cdef PyObject* first_follower
     cdef str warning  # to be given when the call has taken effect, since warning runs Python code
+    cdef uintptr_t has_warning
     cdef bint warned_of_lookalike
     cdef uint64_t lessons  # goes up whenever the model has learned
 
@@ -108,7 +109,7 @@ cdef class Learning(Classifier):
             error = refusal(ValueError, "classes", f"label {brief(unseal(label))}", reason)
         raise error if row is None else in_row(error, row)
 
-    cdef inline Fault prepare(self, State* state, const void* note, int k, token) except? NO_MEMORY:
+    cdef inline Fault prepare(self, State* state, const void* note, int k, token) except? NO_MEMORY nogil:
         """`step_prepare` for the class k that `class_named` gave for `token`."""
         cdef int64_t known = self.labels.count
         cdef Label* label = label_for(&self.labels, token, state != &self.state) if k == state.classes else NULL
@@ -117,17 +118,21 @@ cdef class Learning(Classifier):
             if fault:
                 label_remove(&self.labels, label)
             else:
+                come_back()
                 self.notice_label(token)
         self.lessons += not fault
         return fault
 
-    cdef inline int teach(self, State* state, const void* note, int k, token, double weight) except -1:
+    cdef inline int teach(self, State* state, const void* note, int k, token, double weight) except -1 nogil:
         """Learn class k, or raise and change nothing."""
         cdef Fault fault = self.prepare(state, note, k, token)
         if unlikely(fault):
-            self.fail(fault, state, note, k, token)
+            self.fail_from_afar(fault, state, note, k, token)
         step_learn(&self.spec, state, note, k, weight)
         return 0
+
+    cdef int fail_from_afar(self, Fault fault, const State* state, const void* note, int k, label) except -1 with gil:
+        return self.fail(fault, state, note, k, label)
 
     cdef LabelList list_labels(self, list values):
         cdef int64_t known = self.labels.end
@@ -136,16 +141,21 @@ cdef class Learning(Classifier):
             self.notice_label(<object>label_at(&self.labels, number).token)
         return labels
 
-    cdef int notice_label(self, token) except -1:
+    cdef int notice_label(self, token) except -1 with gil:
         twin = None if self.warned_of_lookalike else lookalike(&self.labels, token)
         if twin is not None:
             self.warned_of_lookalike = True
-            self.warning = f"the labels {twin!r} and {token!r} are two classes; if that is a slip, use drop_class"
+            self.warn_later(f"the labels {twin!r} and {token!r} are two classes; if that is a slip, use drop_class")
         return 0
 
+    cdef void warn_later(self, str message) noexcept:
+        self.warning = message
+        shared_store(&self.has_warning, True)
+
     cdef inline int give_warning(self) except -1:
-        if unlikely(self.warning is not None):
-            message, self.warning = self.warning, None
+        if unlikely(shared_load(&self.has_warning)) and shared_swap_if(&self.has_warning, True, False):
+            with self.lock:
+                message = self.warning
             warnings.warn(message, stacklevel=1)
         return 0
 

@@ -18,16 +18,28 @@ cdef class Model(Learning):
         reading = self.input.read(x, NAN, &row)
         token = seal(label, "label")
         cdef double count = self.read_weight(weight)
-        self.lock.wait_until_free()
-        self.check_event(&self.state, &row, reading)
-        cdef int k = class_named(&self.state, token)
-        if likely(k < self.state.classes and row.size == self.spec.features and not self.spec.refuses):
-            step_learn(&self.spec, &self.state, step_note(&self.spec, &self.state, row.values, self.note), k, count)
-            self.lessons += 1
-        else:
-            self.update_with_care(&row, token, count)
-            self.give_warning()
+        cdef bint held = self.lock.enter()
+        try:
+            self.check_event(&self.state, &row, reading)
+            self.learn_now(&row, token, count)
+        finally:
+            self.lock.leave(held)
         self.input.accept(&row, x, self.lock)
+        self.give_warning()
+
+    cdef inline int learn_now(self, const Row* row, token, double weight) except -1:
+        cdef int k = class_named(&self.state, token)
+        if unlikely(not self.learn_simply(row.values, row.size, k, weight)):
+            self.update_with_care(row, token, weight)
+        return 0
+
+    cdef inline bint learn_simply(self, const double* x, Py_ssize_t size, int k, double weight) noexcept nogil:
+        """Learn a class that the model has, unless something might be refused."""
+        if unlikely(k >= self.state.classes or size != self.spec.features or self.spec.refuses != NULL):
+            return False
+        step_learn(&self.spec, &self.state, step_note(&self.spec, &self.state, x, self.note), k, weight)
+        self.lessons += 1
+        return True
 
     cdef int update_with_care(self, const Row* row, token, double weight) except -1:
         """The update that may be refused after the model has observed x."""
@@ -44,12 +56,14 @@ cdef class Model(Learning):
         """Give the class of x, or None before the first label. Changes nothing."""
         cdef Row row
         reading = self.input.read(x, NAN, &row)
-        self.lock.wait_until_free()
-        self.check_width(row.size, "x")
-        self.check_event(&self.state, &row, reading)
-        if unlikely(not self.state.classes):
-            return None
-        return class_value(&self.state, self.spec.predict(&self.spec, &self.state, row.values, NULL))
+        cdef bint held = self.lock.enter()
+        try:
+            self.check_width(row.size, "x")
+            self.check_event(&self.state, &row, reading)
+            guess = <object>class_token(&self.state, step_predict(&self.spec, &self.state, row.values, NULL))
+        finally:
+            self.lock.leave(held)
+        return unseal(guess)
 
     def probabilities(self, x):
         """Give a dict of every class seen and its probability. Changes nothing."""
@@ -67,9 +81,7 @@ cdef class Model(Learning):
         """Give the guess, and each class's probability in `odds`."""
         self.check_width(row.size, "x")
         self.check_event(&self.state, row, reading)
-        cdef int guess = self.spec.predict(&self.spec, &self.state, row.values, odds) if self.state.classes else -1
-        odds_to_probabilities(odds, self.state.classes, guess)
-        return guess
+        return step_predict(&self.spec, &self.state, row.values, odds)
 
     def update_many(self, X, labels, *, weights=None):
         """Learn rows in order, as `update` would. If one is refused, none is learned."""
@@ -137,24 +149,28 @@ cdef class Model(Learning):
             self.drop_own_class(class_named(&self.state, token))
 
     cdef int check_no_batch(self) except -1:
-        if self.lock.paused and self.lock.owner == this_thread():
+        if self.lock.is_mine() and self.lock.paused:
             raise RuntimeError("a signal handler cannot drop a class in the middle of a batch")
         return 0
 
     cdef int drop_own_class(self, int k) except -1:
         cdef Label* label = class_label(&self.state, k)
-        cdef PyObject* follower = self.first_follower
+        cdef PyObject* follower
         token = <object>label.token
-        state_remove(&self.spec, &self.state, k)
-        labels_close_gap(&self.labels, label, &self.state)
-        self.lessons += 1
-        while follower:
-            (<Follower>follower).class_dropped(k, token)
-            follower = (<Follower>follower).next_follower
+        with FOLLOWERS:
+            state_remove(&self.spec, &self.state, k)
+            labels_close_gap(&self.labels, label, &self.state)
+            self.lessons += 1
+            follower = self.first_follower
+            while follower:
+                (<Follower>follower).class_dropped(k, token)
+                follower = (<Follower>follower).next_follower
         return 0
 
-    cdef void add_follower(self, Follower follower) noexcept:
-        follower.next_follower, self.first_follower = self.first_follower, <PyObject*>follower
+    cdef int add_follower(self, Follower follower) except -1:
+        with FOLLOWERS:
+            follower.next_follower, self.first_follower = self.first_follower, <PyObject*>follower
+        return 0
 
     cdef void* block_of(self, label) except NULL:
         """The block of a class that the user asks about. The lock must be held."""
@@ -193,15 +209,16 @@ cdef class Model(Learning):
             expect(self.labels.count == self.state.classes, "labels: one has no class")
         reader.finish()
         if state["names"] is not None:
-            self.input.names = tuple(state["names"])
-            expect(len(set(self.input.names)) == features == len(self.input.names), "column names")
-            expect(all([type(name) is str for name in self.input.names]), "column names")
+            names = tuple(state["names"])
+            expect(len(set(names)) == features == len(names), "column names")
+            expect(all([type(name) is str for name in names]), "column names")
+            self.input.fix_names(names)
 
 
 def columns_of(Model model not None):
     """The length of a model's x (0 before its first event, and 1 for fields), and the names it reads by, or None."""
-    model.lock.wait_until_free()
-    return model.spec.features, model.input.names
+    with model.lock:
+        return model.spec.features, model.input.names
 
 
 def checked_weights(Classifier classifier not None, weights, Py_ssize_t rows):
@@ -209,9 +226,11 @@ def checked_weights(Classifier classifier not None, weights, Py_ssize_t rows):
     return classifier.learner().read_weights(weights, rows)
 
 
-cdef void remove_follower(Model model, PyObject* gone, PyObject* next_follower) noexcept:
+cdef void remove_follower(Model model, PyObject* gone) noexcept:
     cdef PyObject** link = &model.first_follower
+    cdef bint held = FOLLOWERS.enter_without_fail()
     while link[0] and link[0] != gone:
         link = &(<Follower>link[0]).next_follower
     if link[0]:
-        link[0] = next_follower
+        link[0] = (<Follower>gone).next_follower
+    FOLLOWERS.leave(held)

@@ -83,8 +83,12 @@ cdef inline Label* class_label(const State* state, Py_ssize_t k) noexcept nogil:
     return label_slot(state, k)[0]
 
 
+cdef inline PyObject* class_token(const State* state, int k) noexcept nogil:
+    return class_label(state, k).token if k >= 0 else <PyObject*>None
+
+
 cdef inline object class_value(const State* state, int k):
-    return label_value(class_label(state, k)) if k >= 0 else None
+    return unseal(<object>class_token(state, k))
 
 
 cdef inline int64_t state_bytes(const Spec* spec, int64_t classes) noexcept nogil:
@@ -168,17 +172,16 @@ cdef inline int class_with(const State* state, const Label* label) noexcept nogi
     return found
 
 
-cdef inline int class_named(const State* state, token) except -1:
+cdef inline int class_named(const State* state, token) noexcept nogil:
     cdef int k, found = state.classes
     for k in range(state.classes):
         found = k if class_label(state, k).token == <PyObject*>token else found
     return found if likely(found < state.classes) else class_equal_to(state, token)
 
 
-cdef int class_equal_to(const State* state, token) except -1:
-    cdef uint64_t hash = token_hash(token)
+cdef int class_equal_to(const State* state, token) noexcept nogil:
     for k in range(state.classes):
-        if entry_matches(&class_label(state, k).entry, hash, token):
+        if tokens_equal(<object>class_label(state, k).token, token):
             return k
     return state.classes
 

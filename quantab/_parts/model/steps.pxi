@@ -52,6 +52,14 @@ cdef void odds_to_probabilities(double* odds, int classes, int guess) noexcept n
         leave_room_for_doubt(odds, classes)
 
 
+cdef inline int step_predict(const Spec* spec, const State* state, const double* x, double* odds) noexcept nogil:
+    """Give the guess, and each class's probability in `odds` unless that is NULL."""
+    cdef int guess = spec.predict(spec, state, x, odds) if likely(state.classes) else -1
+    if odds:
+        odds_to_probabilities(odds, state.classes, guess)
+    return guess
+
+
 cdef inline const void* step_note(const Spec* spec, State* state, const double* x, void* note) noexcept nogil:
     """Observe where the guess is not wanted."""
     if not spec.observe:

@@ -61,8 +61,7 @@ cdef class Transaction:
         cdef Model model = self.model
         model.lock.acquire()
         try:
-            if self.names and model.input.names and self.names != model.input.names:
-                raise ValueError(f"another thread has just fixed the columns as {model.input.names}; call again")
+            model.input.check_names(self.names)
             self.was_first = model.fit_width(self.size, self.name)
             if model.spec.heap and not self.was_first and self.work * max(model.state.classes, 2) < WORTH_A_BACKUP:
                 self.pacer.next_glance = INT64_MAX
@@ -110,7 +109,7 @@ cdef class Transaction:
     cdef int finish(self, bint whole) except -1:
         cdef Model model = self.model
         if whole:
-            model.input.names = model.input.names or self.names
+            model.input.fix_names(self.names)
             model.lessons += 1
         else:
             if self.backup.head:

@@ -27,8 +27,6 @@ cdef class Driver(Follower):
             self.let_go(event_at(&self.buffer, number))
             if extra_at(&self.extras, number):
                 extra_clear(extra_at(&self.extras, number))
-        if self.model is not None:
-            remove_follower(self.model, <PyObject*>self, self.next_follower)
         pages_free(&self.extras.records)
         index_free(&self.buffer.index)
         slab_free(&self.slab, self.spec)
@@ -46,8 +44,12 @@ cdef class Driver(Follower):
         self.spec, self.model_state = &model.spec, &model.state
         self.input, self.keyed = way_in, keyed
         self.self_train_asked, self.self_train = self_train, self_train and not model.spec.heap
-        model.add_follower(self)
-        return 0
+        return model.add_follower(self)
+
+    cdef void stop_following(self) noexcept:
+        """The last subclass calls this, since its destructor runs first."""
+        if self.model is not None:
+            remove_follower(self.model, <PyObject*>self)
 
     cdef inline int check_attached(self) except -1:
         if unlikely(self.model is None):
@@ -65,10 +67,10 @@ cdef class Driver(Follower):
         self.width = self.spec.features
         return 0
 
-    cdef int give_trainer(self, Cell* cell) except -1:
+    cdef int give_trainer(self, Cell* cell) except -1 nogil:
         cell.trainer = <Trainer*>calloc(1, sizeof(Trainer))
         if not cell.trainer:
-            raise MemoryError()
+            raise_memory_error()
         return 0
 
     cdef inline Cell* cell_at(self, int64_t number) noexcept nogil:
@@ -76,6 +78,11 @@ cdef class Driver(Follower):
 
     cdef inline State* state_in(self, Cell* cell) noexcept nogil:
         return &cell.state if self.keyed else self.model_state
+
+    cdef inline const State* state_of(self, uint64_t hash, key) noexcept nogil:
+        """The state that an event of this key would meet."""
+        cdef int64_t number = index_find(&self.slab.keys.index, hash, key) if self.keyed else 0
+        return &slab_cell(&self.slab, number).state if number else self.model_state
 
     cdef inline Cell* owner(self, const Event* event, int64_t number) noexcept nogil:
         """The cell of an event's key, or NULL if that key has gone."""
@@ -87,12 +94,12 @@ cdef class Driver(Follower):
     cdef inline uint32_t first_cell(self) noexcept:
         return self.slab.oldest if self.keyed else self.width > 0
 
-    cdef int64_t add_key(self, uint64_t hash, token) except 0:
+    cdef int64_t add_key(self, uint64_t hash, token) except 0 nogil:
         cdef int64_t number = slab_add(&self.slab, self.spec, hash, token, self.buffer.end)
         cdef Cell* cell = slab_cell(&self.slab, number)
-        if state_copy(self.spec, &cell.state, self.model_state) or not self.input.add_key(number):
+        if state_copy(self.spec, &cell.state, self.model_state) or not self.input.key_comes(number):
             slab_remove(&self.slab, self.spec, &self.model.labels, number)
-            raise MemoryError()
+            raise_memory_error()
         for k in range(cell.state.classes):
             class_label(&cell.state, k).uses += 1
         if self.self_train:
@@ -100,16 +107,18 @@ cdef class Driver(Follower):
         return number
 
     cdef int check_history(self, Rows rows, list keys, const int32_t[::1] owners) except -1:
-        """Raise, with nothing changed, if a row would be refused. With keys, row i is of the token keys[owners[i]]."""
+        """Raise, with nothing changed, if a row would be refused. With keys, row i is of the token keys[owners[i]].
+
+        A key of None is new.
+        """
         if rows.count:
             self.model.check_width(rows.size, "each row of X")
         if not self.spec.heap or not rows.count:
             return 0
         cdef uintptr_t[::1] states = np.full(len(keys) + 1, <uintptr_t>self.model_state, np.uintp)
         for place, key in enumerate(keys):
-            number = index_find(&self.slab.keys.index, token_hash(key), key)
-            if number:
-                states[place] = <uintptr_t>&self.cell_at(number).state
+            if key is not None:
+                states[place] = <uintptr_t>self.state_of(token_hash(key), key)
         cdef const int32_t* places = &owners[0] if self.keyed else <const int32_t*>NULL
         return self.model.vet_rows(rows, <const State**>&states[0], places, True)
 

@@ -42,25 +42,23 @@ cdef Extra* extras_reserve(Extras* extras, int64_t number) except NULL nogil:
     return extra_at(extras, number)
 
 
-cdef void extra_hold(Extra* extra, label) noexcept:
+cdef void extra_hold(Extra* extra, label) noexcept nogil:
     """None holds nothing."""
-    Py_XDECREF(extra.held)
-    extra.held = NULL
-    if label is not None:
-        Py_INCREF(label)
-        extra.held = <PyObject*>label
+    cdef PyObject* earlier = extra.held
+    extra.held = NULL if label is None else token_keep(label)
+    token_drop(earlier)
 
 
-cdef void extra_clear(Extra* extra) noexcept:
+cdef void extra_clear(Extra* extra) noexcept nogil:
     extra_hold(extra, None)
     free(extra.answer)
     extra[0] = Extra(NULL, NULL, 1, 0, 0)
 
 
-cdef Answer* answer_new(int64_t scored, int64_t classes) except NULL:
+cdef Answer* answer_new(int64_t scored, int64_t classes) except NULL nogil:
     cdef Answer* answer = <Answer*>malloc(sizeof(Answer) + classes * sizeof(double))
     if not answer:
-        raise MemoryError()
+        raise_memory_error()
     answer.scored, answer.classes = scored, classes
     return answer
 

@@ -1,10 +1,11 @@
 # A driver's cells and events at one moment, on their way into a snapshot: all at once, or in slices between calls.
 #
-# A slice needs no lock. It keeps the GIL and runs no Python, and whatever a call has begun to change is already aside.
+# A slice holds the lock and runs no Python. Whatever a call has changed since the moment is already aside.
 
 cdef extern from "Python.h":
     bint PyGC_Disable()
     bint PyGC_Enable()
+    const bint COLLECTS_AS_IT_ALLOCATES "(PY_VERSION_HEX < 0x030C0000)"  # later, only between bytecodes
 
 cdef enum:
     CELL_WALK, EVENT_WALK, EARLY_WALK
@@ -19,6 +20,7 @@ cdef class Moment:
     """With the descriptor of a `file` to set records aside in, it is written in slices, and must then be closed."""
 
     cdef SavedDriver driver  # while its calls look out for this
+    cdef Lock lock  # the driver's
     cdef list walks
     cdef LabelWriter labels
     cdef Parcels parcels
@@ -28,6 +30,7 @@ cdef class Moment:
 
     def __cinit__(self, int file=-1, int64_t least_room=0):
         self.file, self.least_room, self.forks, self.walks = file, least_room, forks_behind, []
+        self.lock = Lock()
 
     cdef int fix(self, SavedDriver driver) except -1:
         """The lock must be held."""
@@ -35,7 +38,7 @@ cdef class Moment:
         cdef EventWalk events = EventWalk(driver, cells)
         cdef int64_t cell_bytes = cells.left * (sizeof(Cell) + state_bytes(driver.spec, CLASSES_IN_CELL))
         cdef int64_t event_bytes = events.left * driver.buffer.index.records.stride
-        self.walks, self.labels = [cells, events], LabelWriter(driver.model.labels.end)
+        self.walks, self.labels, self.lock = [cells, events], LabelWriter(driver.model.labels.end), driver.lock
         if driver.width and not driver.keyed:  # like the model's own state, it cannot wait
             driver.write_cell(cells.run, cells.beside, self.labels, 1, driver.self_train)
         if self.file < 0:
@@ -55,7 +58,7 @@ cdef class Moment:
         """Runs in the middle of a call, which must neither fail for it nor meet the garbage collector."""
         if self.error is not None or self.forks != forks_behind or which >= len(self.walks):
             return
-        cdef bint collecting = PyGC_Disable()
+        cdef bint collecting = COLLECTS_AS_IT_ALLOCATES and PyGC_Disable()
         try:
             self.walk(which).keep_all(first, end, self.parcels)
         except Exception as error:
@@ -65,14 +68,17 @@ cdef class Moment:
 
     cpdef bint write_slice(self, double seconds, int64_t most_bytes) except -1:
         """Add at least one record to the `runs`, and stop at either limit. Gives whether any may be left."""
-        cdef double deadline = monotonic() + seconds
-        cdef int64_t size = 0, count = 0
-        cdef Walk walk
         if self.forks != forks_behind:  # the parent is using the files
             raise RuntimeError("a save cannot go on in a forked child; begin another")
+        with self.lock:
+            return self.write_until(monotonic() + seconds, most_bytes)
+
+    cdef bint write_until(self, double deadline, int64_t most_bytes) except -1:
+        cdef int64_t size = 0, count = 0
+        cdef Walk walk
         if self.error is not None:
             raise self.error
-        cdef bint collecting = PyGC_Disable()
+        cdef bint collecting = COLLECTS_AS_IT_ALLOCATES and PyGC_Disable()
         try:
             for walk in self.walks:
                 while walk.left:
@@ -88,7 +94,7 @@ cdef class Moment:
     def make_room(self):
         """Between slices: move what calls have set aside from memory to the file. It may let go of the GIL."""
         if self.forks == forks_behind:
-            self.parcels.aside.flush()
+            self.parcels.aside.flush(self.lock)
 
     @property
     def runs(self):
@@ -106,9 +112,11 @@ cdef class Moment:
         return exported
 
     def close(self):
+        cdef bint held = self.lock.enter_without_fail()
         if self.driver is not None:
             self.driver.moments.remove(self)
             self.driver.moments = self.driver.moments or None
+        self.lock.leave(held)
         self.error = self.driver = None
         self.parcels, self.labels, self.walks = None, None, []
 

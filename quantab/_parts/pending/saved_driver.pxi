@@ -6,22 +6,24 @@
 cdef class SavedDriver(Driver):
     cdef list moments  # of the saves that are under way; None if there are none
 
-    cdef inline void before_cell_changes(self, int64_t number) noexcept:
-        if unlikely(self.moments is not None):
-            self.before_records_change(CELL_WALK, number, number + 1)
+    cdef inline void before_cell_changes(self, int64_t number) noexcept nogil:
+        self.before_records_change(CELL_WALK, number, number + 1)
 
-    cdef inline void before_event_changes(self, int64_t number) noexcept:
-        if unlikely(self.moments is not None):
-            self.before_records_change(EVENT_WALK, number, number + 1)
+    cdef inline void before_event_changes(self, int64_t number) noexcept nogil:
+        self.before_records_change(EVENT_WALK, number, number + 1)
 
     cdef void before_everything_changes(self) noexcept:
         for walk in range(<int>EARLY_WALK + 1):
             self.before_records_change(walk, 0, INT64_MAX)
 
-    cdef void before_records_change(self, int walk, int64_t first, int64_t end) noexcept:
-        if self.moments is not None:
-            for moment in self.moments:
-                (<Moment>moment).keep(walk, first, end)
+    cdef inline void before_records_change(self, int walk, int64_t first, int64_t end) noexcept nogil:
+        if unlikely(self.moments is not None):
+            come_back()
+            self.set_records_aside(walk, first, end)
+
+    cdef void set_records_aside(self, int walk, int64_t first, int64_t end) noexcept with gil:
+        for moment in self.moments:
+            (<Moment>moment).keep(walk, first, end)
 
     def _refuse_if_interrupted(self):
         self.lock.refuse_if_interrupted()

@@ -42,7 +42,7 @@ cdef inline void slab_append(Slab* slab, Cell* cell, uint32_t number) noexcept n
     slab.newest = number
 
 
-cdef int64_t slab_add(Slab* slab, const Spec* spec, uint64_t hash, token, int64_t born) except 0:
+cdef int64_t slab_add(Slab* slab, const Spec* spec, uint64_t hash, token, int64_t born) except 0 nogil:
     """Add a key whose state has no classes, and no memory unless the cell holds it."""
     cdef int64_t number = table_add(&slab.keys, hash, token)
     cdef Cell* cell = slab_cell(slab, number)
@@ -55,7 +55,7 @@ cdef int64_t slab_add(Slab* slab, const Spec* spec, uint64_t hash, token, int64_
     return number
 
 
-cdef void release_labels(Table* labels, const State* state) noexcept:
+cdef void release_labels(Table* labels, const State* state) noexcept nogil:
     cdef Label* label
     for k in range(state.classes):
         label = class_label(state, k)
@@ -64,7 +64,7 @@ cdef void release_labels(Table* labels, const State* state) noexcept:
             label_remove(labels, label)
 
 
-cdef void slab_remove(Slab* slab, const Spec* spec, Table* labels, int64_t number) noexcept:
+cdef void slab_remove(Slab* slab, const Spec* spec, Table* labels, int64_t number) noexcept nogil:
     cdef Cell* cell = slab_cell(slab, number)
     release_labels(labels, &cell.state)
     cell_clear(spec, cell)

@@ -28,19 +28,21 @@ def live_classes(SavedLive live not None):
             <object>label_at(&live.model.labels, number).token
             for number in range(1, live.model.labels.end) if label_at(&live.model.labels, number).token
         ]
-        return [unseal(token) for token in dict.fromkeys([*(live.classes or ()), *labels])]
+        return [unseal(token) for token in dict.fromkeys([*(live.classes.tokens() if live.classes else ()), *labels])]
 
 
 def may_refuse(SavedLive live not None, Py_ssize_t classes):
     """Whether the model could refuse something part of the way through a history with so many classes."""
     cdef Model model = live.model
-    if model.spec.heap and live.max_keys:  # a key that goes and comes back has forgotten its fields' kinds
-        return True
     if not model.spec.features:
         model = copy.copy(model)
         model.fix_width(1)
     classes += live.default_label is not None
     return model.spec.refuses != NULL or classes > min(live.model.class_limit, model.spec.max_classes)
+
+
+cdef object if_any(times):
+    return None if np.isnan(times).all() else times
 
 
 def play_into_live(SavedLive live not None, X, events, labels, list classes not None, bint weigh):
@@ -50,51 +52,42 @@ def play_into_live(SavedLive live not None, X, events, labels, list classes not 
     `labels` has before (the row that each precedes, in order), ids, values, times and weights. All is checked before
     anything changes, except what `may_refuse` tells of. An interrupt leaves it with the rows so far.
     """
-    live.check_attached()
-    cdef const double[::1] times = events.times, weights = events.weights
-    cdef const double[::1] label_times = labels.times, label_weights = labels.weights
+    keys = np.fromiter(events.keys, object)[events.key_codes] if len(events.key_codes) else []
+    cdef EventBatch rows = EventBatch(live, keys, events.ids, X, if_any(events.times), weigh)
+    cdef LabelBatch due = LabelBatch(live, labels.ids, labels.values, if_any(labels.times), labels.weights)
+    cdef const double[::1] weights = events.weights
     cdef const int64_t[::1] before = labels.before
-    cdef const int32_t[::1] owners = events.key_codes
-    cdef Rows rows = live.input.read_many(X, lambda: None if np.isnan(times).any() else events.times.tolist(), False)
-    cdef list ids = [seal(id, "id") for id in events.ids], label_ids = [seal(id, "id") for id in labels.ids]
-    cdef list keys = [seal(key, "key") for key in events.keys], values = [live.read_label(y) for y in labels.values]
-    cdef dict columns = {seal(label, "label"): place for place, label in enumerate(classes)}
-    cdef dict probabilities = {} if weigh else None
-    cdef Py_ssize_t i, j = 0
+    cdef Roster columns = Roster([seal(label, "label") for label in classes])
+    cdef Py_ssize_t i, j = 0, first
     cdef int64_t number
-    for label in events.labels:
-        live.read_label(label)
-    check_rows(rows.count, len(times), "y")
-    check_rows(rows.count, len(ids), "ids")
-    check_rows(rows.count, len(owners) if live.keyed else rows.count, "keys")
     guesses, weighed = np.zeros(rows.count, np.int32), np.zeros((rows.count * weigh, len(classes)))
     cdef int32_t[::1] guess_at = guesses
     cdef double[:, ::1] weighed_at = weighed
     with live.lock, Trust(live):
-        live.check_history(rows, keys, owners)
-        for i in range(rows.count + 1):
-            while j < len(values) and before[j] <= i:
-                live.take_label_from_within(label_ids[j], values[j], label_weights[j], label_times[j])
-                live.input.after_label()
+        for label in events.labels:
+            live.as_named(seal(label, "label"))
+        due.name_labels()
+        rows.check()
+        for i in range(rows.count):
+            first, number = j, live.buffer.end
+            while j < due.count and before[j] <= i:
                 j += 1
-            if i == rows.count:
-                break
-            key, number = keys[owners[i]] if live.keyed else None, live.buffer.end
-            guess = live.arrive_from_within(key, ids[i], rows, i, times[i], probabilities)
-            if live.default_label is not None:
-                live.input.after_label()
-                if number < live.buffer.end and not extra_at(&live.extras, number).held:
-                    extra_at(&live.extras, number).weight = weights[i]
-            guess_at[i] = 0 if guess is None else 1 + columns[seal(guess, "label")]
+            due.take(first, j)
+            rows.take(i, i + 1)
+            if live.default_label is not None and number < live.buffer.end and not extra_at(&live.extras, number).held:
+                extra_at(&live.extras, number).weight = weights[i]
+            guess = <object>rows.guesses.items[0].token
+            guess_at[i] = 0 if guess is None else 1 + columns.place_of(guess)
+            rows.guesses.clear()
             if weigh:
-                for token, probability in probabilities.items():
-                    weighed_at[i, <Py_ssize_t>columns[token]] = probability
-                probabilities.clear()
+                for chance in rows.chances.items[:rows.chances.count]:
+                    weighed_at[i, columns.place_of(<object>chance.token)] = chance.probability
+                rows.chances.clear()
             live.lock.run_signal_handlers()
             if i % ROWS_BETWEEN_PAUSES == 0:
                 with nogil:
                     pass
-        live.input.names = live.input.names or (rows.names if rows.count else None)
+        due.take(j, due.count)
     live.model.give_warning()
     weighed[guesses[:len(weighed)] == 0] = NAN
     return guesses, weighed

@@ -20,6 +20,7 @@ cdef class Replaying(SavedDriver):
         self.tallies_end = self.next_due = 1
 
     def __dealloc__(self):
+        self.stop_following()
         for number in range(1, self.tallies_end):
             free(self.tally(number).counts)
         pages_free(&self.tallies)

@@ -19,9 +19,12 @@ cdef class Tracker(Saved):
     def update(self, x):
         """Take in one finite number."""
         cdef double value = as_finite(x, "x")
-        self.lock.wait_until_free()
-        self.check_first(value, -1)
-        self.step(&value, 1)
+        cdef bint held = self.lock.enter()
+        try:
+            self.check_first(value, -1)
+            self.step(&value, 1)
+        finally:
+            self.lock.leave(held)
 
     def update_many(self, xs):
         """Take in numbers in order. If one is refused, none is taken."""
@@ -62,8 +65,14 @@ cdef class MeanTracker(Tracker):
     def __init__(self, rate=0.05, *, initial=None):
         cdef double checked = as_fraction(rate, "rate", 1, True)
         cdef Mean mean = Mean(0, 0) if initial is None else Mean(as_finite(initial, "initial"), 1)
-        self.lock.wait_until_free()
-        self.rate, self.mean = checked, mean
+        with self.lock:
+            self.rate, self.mean = checked, mean
+
+    cdef inline Mean now(self) except *:
+        cdef bint held = self.lock.enter()
+        cdef Mean mean = self.mean
+        self.lock.leave(held)
+        return mean
 
     cdef void step(self, const double* values, Py_ssize_t count) noexcept nogil:
         cdef Mean mean = self.mean
@@ -74,16 +83,15 @@ cdef class MeanTracker(Tracker):
     @property
     def value(self):
         """The estimate, or None before the first value."""
-        self.lock.wait_until_free()
-        return self.mean.value if self.mean.started else None
+        cdef Mean mean = self.now()
+        return mean.value if mean.started else None
 
     def _parameters(self):
         return {"rate": self.rate}
 
     def _export(self):
-        self.lock.wait_until_free()
-        state = (<char*>&self.mean)[:sizeof(Mean)]
-        return Exported(type(self), self._parameters(), {"mean": state})
+        cdef Mean mean = self.now()
+        return Exported(type(self), self._parameters(), {"mean": (<char*>&mean)[:sizeof(Mean)]})
 
     def _restore(self, state):
         cdef ByteReader reader = ByteReader(state["mean"], "mean")
@@ -100,9 +108,15 @@ cdef class PairTracker(Tracker):
         cdef Pair pair = Pair(0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
         if initial is not None:
             pair_place(rule, &pair, initial[0], initial[1])
-        self.lock.wait_until_free()
-        self.rule, self.pair = rule[0], pair
+        with self.lock:
+            self.rule, self.pair = rule[0], pair
         return 0
+
+    cdef inline Pair now(self) except *:
+        cdef bint held = self.lock.enter()
+        cdef Pair pair = self.pair
+        self.lock.leave(held)
+        return pair
 
     cdef int check_first(self, double x, Py_ssize_t row) except -1:
         if unlikely(not self.pair.seen) and cannot_start(&self.rule, x):
@@ -115,9 +129,8 @@ cdef class PairTracker(Tracker):
             pair_step(&self.rule, &self.pair, values[i])
 
     def _export(self):
-        self.lock.wait_until_free()
-        state = (<char*>&self.pair)[:sizeof(Pair)]
-        return Exported(type(self), self._parameters(), {"pair": state})
+        cdef Pair pair = self.now()
+        return Exported(type(self), self._parameters(), {"pair": (<char*>&pair)[:sizeof(Pair)]})
 
     def _restore(self, state):
         cdef ByteReader reader = ByteReader(state["pair"], "pair")
@@ -149,11 +162,11 @@ cdef class QuantileTracker(PairTracker):
     @property
     def value(self):
         """The estimate, or None before the first value."""
-        self.lock.wait_until_free()
-        if not self.pair.seen:
+        cdef Pair pair = self.now()
+        if not pair.seen:
             return None
         # Both follow the same quantile; they differ in the order statistic that they started from.
-        return within_range(&self.pair, self.pair.low if self.rule.p[0] <= 0.5 else self.pair.high)
+        return within_range(&pair, pair.low if self.rule.p[0] <= 0.5 else pair.high)
 
     def _parameters(self):
         return {"p": self.rule.p[0], "rate": self.rule.rate, "shift": self.rule.shift}
@@ -185,14 +198,14 @@ cdef class QuantilePair(PairTracker):
     @property
     def low(self):
         """The estimate of the p quantile, or None before the first value."""
-        self.lock.wait_until_free()
-        return low_reading(&self.pair) if self.pair.seen else None
+        cdef Pair pair = self.now()
+        return low_reading(&pair) if pair.seen else None
 
     @property
     def high(self):
         """The estimate of the 1 - p quantile, or None before the first value."""
-        self.lock.wait_until_free()
-        return high_reading(&self.pair) if self.pair.seen else None
+        cdef Pair pair = self.now()
+        return high_reading(&pair) if pair.seen else None
 
     def _parameters(self):
         return rule_parameters(&self.rule)

@@ -61,7 +61,7 @@ cdef dict watched_reading(const Watched* field, double now):
     }
 
 
-cdef void watched_free(Watched* field) noexcept:
-    Py_XDECREF(field.token)
+cdef void watched_free(Watched* field) noexcept nogil:
+    token_drop(field.token)
     free(field.levels)
     free(field.record)

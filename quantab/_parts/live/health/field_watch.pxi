@@ -88,7 +88,7 @@ cdef class FieldWatch:
         if unlikely(self.events - record.last_there > (<int>IDLE_WHEN_FULL if crowded else <int>MOST_PATIENCE)):
             self.remove(place)
 
-    cdef void remove(self, Py_ssize_t place) noexcept with gil:
+    cdef void remove(self, Py_ssize_t place) noexcept nogil:
         watched_free(&self.fields[place])
         self.count -= 1
         memmove(&self.fields[place], &self.fields[0] + place + 1, (self.count - place) * sizeof(Watched))
@@ -102,8 +102,7 @@ cdef class FieldWatch:
             token, place = seal(names[field[j].place], "a name"), self.place_of(field[j].name, 0)
             if place < self.count and self.fields[place].name == field[j].name and not self.fields[place].token:
                 if field[j].name - hash_token(token) <= HOUR:
-                    Py_INCREF(token)
-                    self.fields[place].token = <PyObject*>token
+                    self.fields[place].token = token_keep(token)
         self.wants_names = False
         return 0
 
@@ -156,8 +155,7 @@ cdef class FieldWatch:
             if not self.insert(i, name, reader.get_int(0, 1)):
                 raise MemoryError()
             if token is not None:
-                Py_INCREF(token)
-                self.fields[i].token = <PyObject*>token
+                self.fields[i].token = token_keep(token)
             get_finite(reader, self.fields[i].record, sizeof(FieldRecord))
             if self.fields[i].levels:
                 read_levels(reader, self.fields[i].levels)

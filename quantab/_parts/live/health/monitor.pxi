@@ -5,13 +5,13 @@ cdef class Monitor:
     cdef FieldWatch fields
     cdef ScoreWatch scores
     cdef Arrivals arrivals
-    cdef dict probabilities  # scratch, made once since making one may run the garbage collector
+    cdef Chances chances  # scratch
     cdef dict told  # the alarms that `watch_history` gave last
 
     def __cinit__(self, source):
         """`source` is an input, or the model that has it."""
         cdef Input input = source if isinstance(source, Input) else as_classifier(source).way_in()
-        self.fields, self.scores, self.probabilities = FieldWatch(input), ScoreWatch(), {}
+        self.fields, self.scores, self.chances = FieldWatch(input), ScoreWatch(), Chances()
 
     cdef dict reading(self, bint has_ttl):
         return {

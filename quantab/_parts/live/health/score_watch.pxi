@@ -49,58 +49,61 @@ cdef object class_auc(const ClassScores* scores):
 @cython.final
 cdef class ScoreWatch:
     cdef ScoreTotals totals
-    cdef dict places  # by token
+    cdef Roster tokens  # by place
     cdef ClassScores* classes[MAX_WATCHED_CLASSES]
     cdef double chances[MAX_WATCHED_CLASSES]  # of the event at hand, by place
     cdef int end
 
     def __cinit__(self):
-        self.places, self.totals.unit = {}, 1
+        self.tokens, self.totals.unit = Roster(), 1
 
     def __dealloc__(self):
         for place in range(self.end):
             free(self.classes[place])
 
-    cdef int place_for(self, token) except -2:
+    cdef int place_for(self, token) except -2 nogil:
         """-1 for a class that there is no room for."""
-        cdef int place = self.places.get(token, -1)
-        if place >= 0 or len(self.places) == MAX_WATCHED_CLASSES:
+        cdef int place = self.tokens.place_of(token)
+        if place >= 0 or self.end == MAX_WATCHED_CLASSES:
             return place
         cdef ClassScores* scores = <ClassScores*>calloc(sizeof(ClassScores), 1)
         if not scores:
             return -1
-        self.classes[self.end], self.places[token], self.end = scores, self.end, self.end + 1
+        self.tokens.add(token)
+        self.classes[self.end], self.end = scores, self.end + 1
         return self.end - 1
 
     cdef int drop(self, token) except -1:
-        cdef int place = self.places.pop(token, -1)
+        cdef int place = self.tokens.place_of(token)
         if place >= 0:
+            self.tokens = self.tokens.without(token)
             free(self.classes[place])
             self.end -= 1
             memmove(&self.classes[place], &self.classes[0] + place + 1, (self.end - place) * sizeof(ClassScores*))
-            for other, later in self.places.items():
-                self.places[other] = later - (later > place)
         return 0
 
-    cdef inline void promise(self, double confidence) noexcept:
+    cdef inline void promise(self, double confidence) noexcept nogil:
         cdef const Fading* surplus = surplus_at(&self.totals, confidence)
         cdef double correction = surplus.mean * surplus.count / (surplus.count + 10)
         if confidence or self.totals.promised.count:
             fading_add(&self.totals.promised, confidence + correction, PROMISES)
 
-    cdef inline void check_promise(self, double confidence, bint right) noexcept:
+    cdef inline void check_promise(self, double confidence, bint right) noexcept nogil:
         fading_add(surplus_at(&self.totals, confidence), right - confidence, PROMISES)
 
-    cdef int score(self, dict probabilities, truth, guess, double weight) except -1:
-        cdef int place, actual = self.place_for(truth), guessed = -1 if guess is None else self.place_for(guess)
+    cdef int score(self, Chances chances, truth, guess, double weight) except -1 nogil:
+        cdef int place, actual = self.place_for(truth), guessed = self.place_for(guess)
+        cdef double of_truth = 0
         cdef ClassScores* scores
         memset(self.chances, 0, self.end * sizeof(double))
-        for token, chance in probabilities.items():
-            place = self.place_for(token)
+        for i in range(chances.count):
+            place = self.place_for(<object>chances.items[i].token)
             if place >= 0:
-                self.chances[place] = chance
+                self.chances[place] = chances.items[i].probability
+            if place == actual and (place >= 0 or tokens_equal(<object>chances.items[i].token, truth)):
+                of_truth = chances.items[i].probability
         weight = lesser(weight, 1e12)
-        self.add(actual, probabilities.get(truth, 0), weight)
+        self.add(actual, of_truth, weight)
         weight *= self.totals.unit
         for place in range(self.end):
             scores = self.classes[place]
@@ -109,7 +112,7 @@ cdef class ScoreWatch:
             scores.right += weight * (place == actual == guessed)
         return self.rescale_if_due()
 
-    cdef void add(self, int actual, double chance, double weight) noexcept:
+    cdef void add(self, int actual, double chance, double weight) noexcept nogil:
         """Count an event's class, and the loss for the chance that it was given."""
         cdef ScoreTotals* totals = &self.totals
         cdef double rare = 1 - totals.commonest / totals.weight if totals.weight > 0 else 1
@@ -124,7 +127,7 @@ cdef class ScoreWatch:
             totals.commonest = greater(totals.commonest, before * (1 - rate) + weight)
         self.judge(-weight * log(greater(chance, LEAST_CHANCE)), base, rate)
 
-    cdef inline void judge(self, double loss, double base, double rate) noexcept:
+    cdef inline void judge(self, double loss, double base, double rate) noexcept nogil:
         """Worse: the loss has risen, and so has its share of the base's, by a tenth and by more than chance."""
         cdef ScoreTotals* t = &self.totals
         t.long_loss = flushed(t.long_loss * (1 - rate / <int>LONGER) + loss)
@@ -138,28 +141,31 @@ cdef class ScoreWatch:
             and t.loss - usual * t.base > bar * greater(0.1 * t.base, 5 * sqrt(t.spread))
         )
 
-    cdef inline int rescale_if_due(self) except -1:
-        return self.rescale() if unlikely(self.totals.unit > 1e9) else 0
+    cdef inline int rescale_if_due(self) except -1 nogil:
+        if likely(self.totals.unit <= 1e9):
+            return 0
+        come_back()
+        return self.rescale()
 
-    cdef int rescale(self) except -1:
+    cdef int rescale(self) except -1 with gil:
         """Also frees the place of a class that has faded away, if places are short."""
         cdef double* weights
         cdef bint full = self.end == MAX_WATCHED_CLASSES
-        gone = None
-        for token, place in self.places.items():
-            weights = <double*>self.classes[<int>place]
+        cdef int place, gone = -1
+        for place in range(self.end):
+            weights = <double*>self.classes[place]
             for i in range(sizeof(ClassScores) // sizeof(double)):
                 weights[i] = flushed(weights[i] / self.totals.unit)
-            gone = token if full and self.classes[<int>place].actual < 1e-6 * self.totals.weight else gone
+            gone = place if full and self.classes[place].actual < 1e-6 * self.totals.weight else gone
         self.totals.unit = 1
-        return self.drop(gone)
+        return gone >= 0 and self.drop(<object>self.tokens.at(gone))
 
     cdef dict reading(self):
         cdef const ClassScores* scores
         cdef double least = self.totals.unit * self.totals.weight / (4 * <int>LONG_RUN)  # less has faded away
         cdef Fading promised = self.totals.promised
         precision, recall, aucs = {}, {}, []
-        for token, place in self.places.items():
+        for place, token in enumerate(self.tokens.tokens()):
             scores = self.classes[<int>place]
             if scores.guessed > least:
                 precision[unseal(token)] = scores.right / scores.guessed
@@ -178,7 +184,7 @@ cdef class ScoreWatch:
     cdef int write(self, ByteWriter writer) except -1:
         writer.put(&self.totals, sizeof(ScoreTotals))
         writer.put_int(self.end)
-        for token, place in self.places.items():
+        for place, token in enumerate(self.tokens.tokens()):
             writer.put_token(token)
             writer.put(self.classes[<int>place], sizeof(ClassScores))
         return 0

@@ -1,0 +1,42 @@
+# A column of ids or keys, sealed and hashed, for a loop without the GIL. An array of counts needs no objects at all.
+
+@cython.final
+cdef class TokenColumn:
+    cdef Py_ssize_t count
+    cdef cnp.ndarray hash_array
+    cdef uint64_t* hashes
+    cdef list tokens  # or None, where each is the small int that equals its hash
+    cdef PyObject** items
+
+    def __cinit__(self, column, str name, str item_name):
+        column = arrays.as_column(column, name)
+        self.count = len(column)
+        if type(column) is not list and column.dtype.kind in "iu" and self.take_counts(column):
+            return
+        self.hash_array = np.empty(self.count, np.uint64)
+        self.hashes = <uint64_t*>cnp.PyArray_DATA(self.hash_array)
+        self.tokens = column.tolist() if type(column) is not list and column.dtype.kind in "iuUS" else list(column)
+        self.items = PySequence_Fast_ITEMS(self.tokens)
+        cdef Py_ssize_t i = 0
+        try:
+            for i in range(self.count):
+                token = seal(<object>self.items[i], item_name)
+                if unlikely(<PyObject*>token != self.items[i]):
+                    self.tokens[i] = token
+                self.hashes[i] = token_hash(token)
+        except (TypeError, ValueError) as error:
+            raise in_row(error, i) from None
+
+    cdef bint take_counts(self, column) except -1:
+        self.hash_array = column.astype(np.uint64)
+        self.hashes = <uint64_t*>cnp.PyArray_DATA(self.hash_array)
+        for i in range(self.count):
+            if unlikely(self.hashes[i] >= <uint64_t>SMALL_INT_LIMIT):
+                return False
+        return True
+
+    cdef inline PyObject* at(self, Py_ssize_t i) noexcept nogil:
+        return self.items[i] if self.items else <PyObject*>None
+
+    cdef object token(self, Py_ssize_t i):
+        return <object>self.items[i] if self.items else <int64_t>self.hashes[i]

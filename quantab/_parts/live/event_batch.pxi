@@ -1,0 +1,85 @@
+# The events of `classify_many` and `predict_many`.
+
+@cython.final
+cdef class EventBatch(LiveBatch):
+    cdef TokenColumn keys  # None for a Stream
+    cdef Rows rows
+    cdef Chances guesses  # only their tokens
+    cdef Chances chances  # of all rows, or None
+    cdef int64_t[::1] ends  # of each row's chances
+
+    def __cinit__(self, Live live not None, keys, ids, X, times, bint weigh):
+        self.read_ids_and_times(live, ids, times)
+        self.rows = live.input.read_many(X, None if times is None else self.seconds, False)
+        check_rows(self.rows.count, self.count, "ids")
+        if live.keyed:
+            self.keys = TokenColumn(keys, "keys", "key")
+            check_rows(self.count, self.keys.count, "keys")
+        self.guesses = Chances()
+        if weigh:
+            self.chances, self.ends = Chances(), np.empty(self.count, np.int64)
+
+    def seconds(self):
+        return [None if isnan(self.times[i]) else self.times[i] for i in range(self.count)]
+
+    cdef int check(self) except -1:
+        cdef Live live = self.live
+        cdef dict places = {}
+        if not self.count:
+            return 0
+        live.input.check_names(self.rows.names)
+        owners = [0]
+        if live.keyed and live.spec.heap:
+            owners = [places.setdefault(self.keys.token(i), len(places)) for i in range(self.count)]
+        live.check_history(self.rows, list(places), np.array(owners, np.int32))
+        new_keys = sum([live.state_of(token_hash(key), key) == live.model_state for key in places])
+        if live.max_keys and live.slab.keys.count + new_keys > live.max_keys:  # a key may go, and start afresh
+            live.check_history(self.rows, [None] * len(places), np.array(owners, np.int32))
+        self.guesses.reserve(self.count)
+        live.fit_width(self.rows.size, "each row of X")
+        live.input.fix_names(self.rows.names)
+        return 0
+
+    cdef int take(self, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+        cdef Row row
+        cdef uint64_t key_hash = 0
+        cdef PyObject* key = <PyObject*>None
+        cdef PyObject* guess
+        row.size = self.rows.size
+        for i in range(start, stop):
+            self.look_ahead(&self.live.buffer.index, self.ids, i)
+            if self.keys is not None:
+                self.look_ahead(&self.live.slab.keys.index, self.keys, i)
+                key_hash, key = self.keys.hashes[i], self.keys.at(i)
+            row.values = &row.local[0] if self.live.input.stateful else <double*>self.rows.at(i)
+            guess = self.live.arrive(
+                key_hash, <object>key, self.ids.hashes[i], <object>self.ids.at(i), &row, self.times[i],
+                <object>self.rows.keepsake(i), self.chances,
+            )
+            self.guesses.add(<object>guess, 0)
+            if self.chances is not None:
+                self.ends[i] = self.chances.count
+            if self.live.wants_names():
+                come_back()
+                self.name_new_fields(&row, i)
+            self.live.tend_after_event()
+        return 0
+
+    cdef int name_new_fields(self, const Row* row, Py_ssize_t i) except -1 with gil:
+        return self.live.name_new_fields(row, self.rows.reading(i))
+
+    cdef list answers(self):
+        """Each row's class; or with probabilities, its Prediction."""
+        cdef list answers = [unseal(<object>self.guesses.items[i].token) for i in range(self.count)]
+        cdef dict by_token
+        for i in range(0 if self.chances is None else self.count):
+            by_token = {}
+            self.chances.fill(by_token, self.ends[i - 1] if i else 0, self.ends[i])
+            answers[i] = prediction(answers[i], by_token)
+        return answers
+
+
+cdef list answer_many(Live live, keys, ids, X, times, bint weigh):
+    cdef EventBatch batch = EventBatch(live, keys, ids, X, times, weigh)
+    batch.run()
+    return batch.answers()
