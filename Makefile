@@ -42,6 +42,7 @@ bench-accuracy: $(VENV)/for-tests $(VENV)/group-bench
 	PYTHONPATH=tests $(BIN)/python benchmarks/event_accuracy.py $(PEERS)
 	PYTHONPATH=tests $(BIN)/python benchmarks/event_alarms.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/accuracy.py
+	PYTHONPATH=tests $(BIN)/python benchmarks/detrended_peer.py
 
 # Real servers under kills, on a full disk and in a browser. On Debian, the programs that are missing are installed.
 test-service: $(VENV)/for-tests

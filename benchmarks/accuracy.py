@@ -1,4 +1,4 @@
-"""Prints the tables of docs/auto-classifier.md: `QUANTAB_DATA=... make bench-accuracy`."""
+"""Prints the tables of docs/accuracy.md: `QUANTAB_DATA=... make bench-accuracy`."""
 
 import math
 import os

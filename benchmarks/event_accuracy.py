@@ -1,4 +1,4 @@
-"""Prints the tables of docs/event-classifier.md: `QUANTAB_DATA=... make bench-accuracy`.
+"""Prints the tables of docs/accuracy.md: `QUANTAB_DATA=... make bench-accuracy`.
 
 Name peers (vowpal_wabbit, river, lightgbm) as arguments to run them again beside their recorded scores.
 """

@@ -1,4 +1,4 @@
-"""Prints the table of docs/health.md: the time that public streams spend in alarm, and the faults named."""
+"""Prints the table of docs/accuracy.md: the time that public streams spend in alarm, and the faults named."""
 
 import os
 import sys

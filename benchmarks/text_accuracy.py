@@ -1,4 +1,4 @@
-"""Prints the accuracy table of docs/text.md: three crises, labels an hour late, scored after the first fifth.
+"""Prints the accuracy table of docs/accuracy.md: three crises, labels an hour late, scored after the first fifth.
 
 QUANTAB_DATA=... python benchmarks/text_accuracy.py
 """

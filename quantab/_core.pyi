@@ -228,7 +228,9 @@ class ConceptPool(Model):
 
 @disjoint_base
 class EventClassifier(Model):
-    def __init__(self, *, categories: Iterable[str | int] = (), max_bytes: int = 28_000_000) -> None: ...
+    def __init__(
+        self, *, categories: Iterable[str | int] = (), texts: Iterable[str | int] = (), max_bytes: int = 28_000_000
+    ) -> None: ...
     def explain(self, x: _X) -> dict[_Token, dict[Any, float]]: ...
 
 @final

@@ -97,6 +97,9 @@ def subjects():
     yield "stream-silence", quantab.Stream(quantab.AntiBayes(), **silence), X, y
     yield "fleet-silence-events", quantab.Fleet(quantab.EventClassifier(categories=["code"]), **silence), events, y
     yield "fleet-monitor-events", quantab.Fleet(quantab.EventClassifier(), capacity=25, monitor=True), events, y
+    tickets = [{**event, "subject": text} for event, text in zip(events, texts, strict=True)]
+    worded = quantab.EventClassifier(texts=["subject"])
+    yield "stream-events-texts", quantab.Stream(worded, capacity=25), tickets, topics
     live = quantab.Stream(quantab.NearestMean(), ttl=14, default_label="a")
     yield "live-replay", LiveReplay(live, timing="label_times"), X, y
     replays = {

@@ -1,4 +1,4 @@
-"""Redraws the figures of docs/experiments.md, and prints its tables and those of docs/recurring-concepts.md."""
+"""Redraws the figures of docs/experiments.md, and prints its tables and the pool's of docs/accuracy.md."""
 
 import argparse
 import os

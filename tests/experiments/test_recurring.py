@@ -1,4 +1,4 @@
-"""The results that docs/recurring-concepts.md reports still hold."""
+"""The results that docs/accuracy.md reports still hold."""
 
 import pytest
 from reproduce import recurring

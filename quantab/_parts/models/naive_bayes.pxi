@@ -1,5 +1,5 @@
 # Naive Bayes that never forgets. Classes are compared by their log-likelihoods, which are left at the start of the
-# scratch memory. docs/recurring-concepts.md draws the blocks.
+# scratch memory. docs/snapshot-format.md draws the blocks.
 
 cdef tuple NAIVE_KINDS = ("gaussian", "bernoulli")
 

@@ -1,5 +1,5 @@
 # Where a pool keeps what. Its members are states of the base model, spread over the pool's own head and class blocks,
-# and the base's steps get a view of one. docs/recurring-concepts.md draws the bytes.
+# and the base's steps get a view of one. docs/snapshot-format.md draws the bytes.
 
 cdef enum:
     HEURISTIC, BAYESIAN, CCP
