@@ -183,11 +183,19 @@ def test_events_are_taken_if_and_only_if_each_would_be(kind, model, xs):
     assert verdicts == {(True, True), (False, False)}
 
 
-def test_events_are_refused_whole_where_a_key_would_go_and_then_meet_text_for_a_quantity():
-    fleet = Fleet(EventClassifier(), max_keys=1)
-    fleet.classify("k", 0, {"a": "text"})
-    columns = ["l", "k", "k"], [1, 2, 3], [{}, {"a": 1}, {"a": "text"}]
-    assert is_all_or_none(fleet, "classify_many", "classify", columns) == (False, False)
+def test_a_key_that_the_batch_pushes_out_has_forgotten_its_kinds():
+    draw, verdicts, fleet = random.Random(0), set(), Fleet(EventClassifier(), max_keys=3, capacity=1)
+    for first in range(0, 2100, 7):
+        columns = draw.choices("jklmn", k=7), range(first, first + 7), draw.choices([{"a": 1}, {"a": "text"}], k=7)
+        verdicts.add(is_all_or_none(fleet, "classify_many", "classify", columns))
+    assert verdicts == {(True, True), (False, False)}
+
+
+def test_a_mapping_after_a_sequence_is_still_read_by_name():
+    model = NearestMean(1)
+    model.update({"a": 0, "b": 0}, "c")
+    model.update_many([[0, 0], {"b": 2, "a": 1}], ["c", "c"])
+    assert model.mean("c") == (1, 2)
 
 
 @pytest.mark.parametrize("settings", [{}, {"classes": ["a", "b"]}, {"default_label": "a", "ttl": 50}, {"max_keys": 1}])

@@ -80,7 +80,7 @@ def test_a_refused_list_does_not_fix_a_new_models_features(serve, model, xs):
     service = serve(quantab.Stream(model()))
     before = quantab.dumps(service.live)
     response = service.ask("/events", [{"id": id, "x": x} for id, x in enumerate(xs)])
-    assert (response.status_code, response.json()["error"][:6]) == (422, "row 1:")
+    assert (response.status_code, response.json()["error"][:5]) == (422, "row 1")
     assert quantab.dumps(service.live) == before
     assert service.ask("/events", [{"id": id, "x": xs[0]} for id in range(2)]).status_code == 200
 

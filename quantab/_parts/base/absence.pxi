@@ -1,4 +1,4 @@
-# A live batch runs the single calls' own code, but steps away from the GIL first. That code needs Python for two things.
+# A live batch runs the single calls' own code, but steps away from the GIL first. That code needs Python in two ways.
 # It counts references to tokens, and while the thread is away those counts wait in a list. And now and then it makes an
 # object; it calls `come_back` before that, and so keeps the GIL instead of queueing for it on every row.
 

@@ -109,7 +109,7 @@ cdef class Lock:
         return 0 if likely(self.acquire_at_once(me)) else self.wait(me, True)
 
     cdef int wait(self, uintptr_t me, bint heeds_signals) except -1:
-        """Sleep and look again. A waiter leaves nothing behind that a release must see to, or that a fork could tear."""
+        """Sleep and look again. A waiter leaves nothing that a release must see to, or that a fork could tear."""
         cdef int microseconds = SHORTEST_NAP
         cdef uintptr_t forking
         cdef bint taken = False

@@ -51,11 +51,10 @@ def as_matrix(X: Any, name: str, known: Names, read_row: RowReader) -> tuple[NDA
         elif library_of(X):
             X = _series_values(X, name)
         elif len(X) and (library_of(X[0]) or _is_masked(X[0]) or hasattr(X[0], "_fields") or hasattr(X[0], "keys")):
-            names = known or row_names(X[0])  # NumPy would drop the rows' names and masks
-            X = _read_by_row(X, name, read_row, names)
+            X, names = _read_by_row(X, name, read_row, known)  # NumPy would drop the rows' names and masks
     matrix = _numbers(X)
     if matrix is None:
-        matrix = _read_by_row(X, name, read_row, None)
+        matrix, names = _read_by_row(X, name, read_row, known)
     if matrix.ndim not in (1, 2):
         raise ValueError(f"{name} must hold one number or one vector a row, got shape {matrix.shape}")
     return np.require(matrix[:, None] if matrix.ndim == 1 else matrix, np.float64, ("C", "A", "E")), names
@@ -138,13 +137,16 @@ def _numbers(values: Any) -> NDArray[Any] | None:
     return np.asarray(array)
 
 
-def _read_by_row(X: Any, name: str, read_row: RowReader, names: Names) -> NDArray[Any]:
+def _read_by_row(X: Any, name: str, read_row: RowReader, names: Names) -> tuple[NDArray[Any], Names]:
+    """The first row that has names fixes them, unless they are known."""
     rows: list[list[float]] = []
     for number, x in enumerate(X):
+        if not names and hasattr(x, "keys"):
+            names = row_names(x)
         rows.append(read_row(x, number, name, names))
         if len(rows[-1]) != len(rows[0]):
             raise ValueError(f"row {number} of {name} has length {len(rows[-1])}, but row 0 has {len(rows[0])}")
-    return np.array(rows, np.float64)
+    return np.array(rows, np.float64), names
 
 
 def _order(names: tuple[str, ...], known: tuple[str, ...], name: str) -> list[int]:

@@ -24,21 +24,43 @@ cdef class EventBatch(LiveBatch):
 
     cdef int check(self) except -1:
         cdef Live live = self.live
-        cdef dict places = {}
+        cdef list lives = []
         if not self.count:
             return 0
         live.input.check_names(self.rows.names)
-        owners = [0]
-        if live.keyed and live.spec.heap:
-            owners = [places.setdefault(self.keys.token(i), len(places)) for i in range(self.count)]
-        live.check_history(self.rows, list(places), np.array(owners, np.int32))
-        new_keys = sum([live.state_of(token_hash(key), key) == live.model_state for key in places])
-        if live.max_keys and live.slab.keys.count + new_keys > live.max_keys:  # a key may go, and start afresh
-            live.check_history(self.rows, [None] * len(places), np.array(owners, np.int32))
+        owners = self.foresee_lives(lives) if live.keyed and live.spec.heap else [0]
+        live.check_history(self.rows, lives, np.array(owners, np.int32))
         self.guesses.reserve(self.count)
         live.fit_width(self.rows.size, "each row of X")
         live.input.fix_names(self.rows.names)
         return 0
+
+    cdef list foresee_lives(self, list lives):
+        """A key that is pushed out and comes back starts afresh. Gives each row's place in `lives`, to which it adds
+        the key for a life that has begun, and None for one that the batch will begin."""
+        cdef Slab* slab = &self.live.slab
+        cdef int64_t oldest = slab.oldest, room = (self.live.max_keys or MAX_KEYS) - slab.keys.count
+        cdef dict used = {}  # the places of the batch's keys, in order of use
+        cdef set passed = set()  # keys that have left the slab's order, by use or for good
+        cdef list places = []
+        for i in range(self.count):
+            key = self.keys.token(i)
+            if key not in used:
+                known = key not in passed and self.live.state_of(self.keys.hashes[i], key) != self.live.model_state
+                room -= not known
+                while room < 0 and oldest:
+                    room += entry_token(&slab_cell(slab, oldest).entry) not in passed
+                    passed.add(entry_token(&slab_cell(slab, oldest).entry))
+                    oldest = slab_cell(slab, oldest).newer
+                if room < 0:
+                    del used[next(iter(used))]
+                    room += 1
+                used[key] = len(lives)
+                lives.append(key if known else None)
+                passed.add(key)
+            used[key] = used.pop(key)
+            places.append(used[key])
+        return places
 
     cdef int take(self, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
         cdef Row row
