@@ -29,9 +29,9 @@ cdef enum:  # outcomes first
 cdef tuple OUTCOMES = (
     Outcome.WRONG, Outcome.CORRECT, Outcome.DUPLICATE, Outcome.CONFLICT, Outcome.UNKNOWN, Outcome.LATE, Outcome.EARLY,
 )
-cdef object shared
-for shared in (*OUTCOMES, OUTCOMES, PREDICTION, NEW_TUPLE, ONE, UUID_MARK, UUID_SAFETY):
-    make_immortal(shared)
+cdef object used_by_every_thread
+for used_by_every_thread in (*OUTCOMES, OUTCOMES, PREDICTION, NEW_TUPLE, ONE, UUID_MARK, UUID_SAFETY):
+    make_immortal(used_by_every_thread)
 cdef dict FIRST_COUNTERS = {
     "wrong": WRONG, "correct": CORRECT, "duplicates": DUPLICATE, "conflicts": CONFLICT, "unknown": UNKNOWN,
     "dropped": DROPPED,
