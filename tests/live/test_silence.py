@@ -140,11 +140,13 @@ def test_one_negative_in_ten_at_weight_ten_keeps_the_true_rate(silent):
 
 
 def test_the_default_class_cannot_be_locked_out():
-    stream = Stream(quantab.TextClassifier(), default_label="ok", ttl=5)
+    model = quantab.NearestMean()
+    model.update_many([0] * 4094, range(4094))  # two places are left
+    stream = Stream(model, default_label="ok", ttl=5)
     for id, label in enumerate(["spam", "Spam", None]):
-        stream.classify(id, "words", 0)
+        stream.classify(id, 1.0, 0)
         if label:
             stream.label(id, label)
     with pytest.warns(UserWarning, match="refused an event"):
         stream.advance(9)
-    assert (stream.model.classes, stream.stats.dropped) == (("spam", "ok"), 1)
+    assert (stream.model.classes[4094:], stream.stats.dropped) == (("spam", "ok"), 1)

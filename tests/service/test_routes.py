@@ -85,9 +85,18 @@ def test_a_refused_list_does_not_fix_a_new_models_features(serve, model, xs):
     assert service.ask("/events", [{"id": id, "x": xs[0]} for id in range(2)]).status_code == 200
 
 
+def with_room_for_two_classes():
+    model = quantab.NearestMean()
+    model.update_many([0] * 4094, range(4094))
+    return model
+
+
 @pytest.mark.parametrize(
     ("model", "xs"),
-    [(quantab.AntiBayes(method="dumiqe"), [1, 2, -1]), (quantab.TextClassifier(), ["calm", "flood", "fire"])],
+    [
+        (quantab.AntiBayes(method="dumiqe"), [1, 2, -1]),
+        (quantab.TextClassifier(with_room_for_two_classes()), ["calm", "flood", "fire"]),
+    ],
 )
 def test_a_list_with_a_label_that_the_model_cannot_learn_changes_nothing(serve, model, xs):
     service = serve(quantab.Stream(model))
