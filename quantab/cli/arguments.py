@@ -82,7 +82,7 @@ def _add_run_flags(run: argparse.ArgumentParser) -> None:
     add("--features", metavar="A,B", help="what the models see (default: the other columns of numbers and words)")
     add("--categories", metavar="A,B", help="columns whose values are names, even if written as numbers")
     add("--exclude", metavar="A,B", help="columns that no model may see")
-    add("--text", metavar="COL", help="classify this column of text instead")
+    add("--text", metavar="COL", help="a column of text to classify: alone, or beside --features and --categories")
     add("--key", metavar="COL", help="keep a separate model for each value of this column")
     add("--time", metavar="COL", help="when each row happened")
     add("--label-time", metavar="COL", help="when each row's label arrived; needs --time")
@@ -130,6 +130,7 @@ def _add_serve_flags(serve: argparse.ArgumentParser) -> None:
     add = serve.add_argument_group("what to serve; a state that exists must agree with these").add_argument
     add("--model", metavar="NAME", help=f"{', '.join(MODELS)}; with parameters as NAME:A=1,B=2 (default: events)")
     add("--categories", metavar="A,B", help="fields whose values are names, even if sent as numbers")
+    add("--text", metavar="A,B", help="fields that hold free text")
     add("--classes", metavar="A,B", help="the labels allowed (default: any)")
     add("--default-label", metavar="A", help="the class of an event that has no label by --ttl")
     add("--keyed", action="store_true", help="keep a separate model for each event's key")

@@ -17,6 +17,7 @@ MODELS: dict[str, Any] = {
     "events": quantab.EventClassifier,
     "text": quantab.TextClassifier,
 }
+FIELD_FLAGS = {"categories": "--categories", "texts": "--text"}
 INNER_MODELS = ("base", "model")  # parameters that take a model's name
 
 
@@ -27,9 +28,9 @@ def take_categories(specs: Sequence[str] | None) -> bool:
 
 def suited(columns: Wanted) -> list[str]:
     """The models to compare when the user names none."""
-    if columns.text:
+    if columns.text and not _fields(columns) and not columns.weight:
         return ["text"]
-    if columns.sparse:
+    if columns.text or columns.sparse:
         return ["events"]
     features = len(columns.features or ())
     names = ["auto", "anti-bayes", "nearest-mean"] * (features > 0) + ["naive-bayes", "pool"] * (features > 1)
@@ -50,8 +51,7 @@ def build(specs: Sequence[str], columns: Wanted) -> dict[str, Any]:
             model = _parse(spec)
             _check_input(model, columns)
             if isinstance(model, quantab.EventClassifier):  # so that a service may send a category as a number
-                parameters: dict[str, Any] = {**model._parameters(), "categories": columns.categories or ()}
-                model = quantab.EventClassifier(**parameters)
+                model = with_fields(model, columns.categories, [columns.text] if columns.text else None)
             models[spec] = model
         except (TypeError, ValueError, OverflowError) as error:
             raise UsageError(f"--model {quoted(spec)}: {error}") from None
@@ -63,6 +63,10 @@ def make(spec: str) -> Any:
         return _parse(spec)
     except (TypeError, ValueError, OverflowError) as error:
         raise UsageError(f"--model {quoted(spec)}: {error}") from None
+
+
+def with_fields(model: Any, categories: Sequence[str] | None, texts: Sequence[str] | None) -> Any:
+    return quantab.EventClassifier(**{**model._parameters(), "categories": categories or (), "texts": texts or ()})
 
 
 def describes(spec: str, model: Any) -> bool:
@@ -103,11 +107,11 @@ def _check_input(model: Any, columns: Wanted) -> None:
         raise ValueError("it cannot take the sparse features of Vowpal Wabbit or libsvm, as --model events can")
     if reads_text and not columns.text:
         raise ValueError("it needs --text, the column to read")
-    if not reads_text and columns.text:
-        raise ValueError("it takes numbers, not --text; to give it each text's score, write text:model=NAME")
     if isinstance(model, quantab.EventClassifier):
         if _fields(columns) > _core.FIELD_LIMIT:
             raise ValueError(f"it takes up to {_core.FIELD_LIMIT:,} columns; choose some with --features")
+    elif not (reads_text or columns.features) and columns.text:
+        raise ValueError("it takes numbers, not --text; to give it each text's score, write text:model=NAME")
     elif not (reads_text or columns.features):
         raise ValueError("it takes numbers, and the run has only categories, which --model events takes")
     if columns.weight and not _takes_weights(model):
@@ -118,9 +122,10 @@ def _make(name: str, settings: dict[str, str]) -> Any:
     kind = _kind(name)
     if kind is None:
         raise ValueError(f"no model is called {quoted(name)}; give --model once for each of {listed(list(MODELS))}")
-    if kind is quantab.EventClassifier and "categories" in settings:
-        raise ValueError("name its categories with --categories")
-    known = [parameter for parameter in kind()._parameters() if parameter != "categories"]
+    for parameter, flag in FIELD_FLAGS.items():
+        if kind is quantab.EventClassifier and parameter in settings:
+            raise ValueError(f"name its {parameter} with {flag}")
+    known = [parameter for parameter in kind()._parameters() if parameter not in FIELD_FLAGS]
     parameters = {}
     for key, text in settings.items():
         outer, dot, _ = key.partition(".")

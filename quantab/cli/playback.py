@@ -17,6 +17,7 @@ from quantab.evaluation._guesses import Guesses
 from quantab.evaluation._live_replay import LiveReplay
 from quantab.evaluation._run import AnyReplay
 from quantab.evaluation._scorecard import Scorecard
+from quantab.text import TextClassifier
 
 MOST_PROBABILITIES = 1 << 19  # rows times classes, in a piece
 FEW_VALUES = 64  # not worth the search for unused ones
@@ -65,7 +66,8 @@ class Playback:
         labels = chunk.labels if len(chunk.labels.values) < FEW_VALUES else _compact(chunk.labels)
         chunk, guesses, repeated = replace(chunk, labels=labels), {}, 0
         for name, replay in self.replays.items():
-            usable = anything if isinstance(replay.model, _core.EventClassifier) else numbers
+            is_for_numbers = not (isinstance(replay.model, _core.EventClassifier) or _reads_text(replay.model))
+            usable = numbers if is_for_numbers else anything
             before = _repeated(replay)
             answers = self._replay(name, chunk if usable is None else chunk[usable])
             guesses[name] = answers if usable is None else _spread(answers, usable)
@@ -74,7 +76,7 @@ class Playback:
         return guesses
 
     def _count(self, chunk: FileEvents) -> tuple[NDArray[np.bool_] | None, NDArray[np.bool_] | None]:
-        """Give the rows that have a number, and those that have a number or a category; None for all."""
+        """Give the rows that have a number, and those that have anything; None for all."""
         counts, labelled, ttl = self.counts, chunk.labels.codes != EMPTY, self._terms.ttl
         counts.rows += len(chunk)
         counts.unlabelled += len(chunk) - int(np.count_nonzero(labelled))
@@ -86,10 +88,11 @@ class Playback:
             waits = np.maximum(chunk.label_times, chunk.times) - chunk.times
             counts.late += int(np.count_nonzero(labelled & (waits / 1e9 > ttl)))
         missing = np.isnan(chunk.features)
-        if chunk.texts is not None or chunk.sparse is not None or (self._features and not missing.any()):
+        if not (missing.any() if self._features else chunk.texts is None and chunk.sparse is None):
             return None, None
         numbers = np.asarray(~missing.all(axis=1))
         anything = np.logical_or.reduce([numbers, *(column.codes != EMPTY for column in chunk.categories)])
+        anything |= chunk.texts is not None  # an empty text is a text too
         counts.missing_values += int(np.count_nonzero(missing))
         counts.featureless += int(np.count_nonzero(~anything))
         counts.numberless += int(np.count_nonzero(anything & ~numbers)) if self._features else 0
@@ -108,16 +111,14 @@ class Playback:
         try:
             return replay.play(self._inputs(replay.model, chunk), chunk.labels, **history)
         except (TypeError, ValueError) as error:
-            raise UsageError(f"{name}: {self._in_the_files_terms(error, chunk)}") from None
+            raise UsageError(f"{name}: {self._in_the_files_terms(error, chunk, replay.model)}") from None
 
     def _inputs(self, model: Any, chunk: FileEvents) -> Any:
         if chunk.sparse is not None:
             return chunk.sparse.tolist()
-        if chunk.texts is not None:
-            return chunk.texts.tolist()
-        if not isinstance(model, _core.EventClassifier):
-            return chunk.features
-        return as_table(chunk, self._features, self._categories)
+        if isinstance(model, _core.EventClassifier):
+            return as_table(chunk, self._features, self._categories, *model._parameters()["texts"])
+        return chunk.texts.tolist() if chunk.texts is not None and _reads_text(model) else chunk.features
 
     def _check_classes(self, labels: Coded) -> None:
         self._classes.update(dict.fromkeys(labels.values))
@@ -127,7 +128,7 @@ class Playback:
                 "choose another column with --label"
             )
 
-    def _in_the_files_terms(self, error: Any, chunk: FileEvents) -> str:
+    def _in_the_files_terms(self, error: Any, chunk: FileEvents, model: Any) -> str:
         """A model counts rows and features from 0, where the user knows the file's rows and names."""
         if not hasattr(error, "rule"):
             return str(error)
@@ -138,7 +139,7 @@ class Playback:
         subject = error.subject
         if isinstance(error.feature, str):
             subject = f"column {quoted(error.feature)}"
-        elif subject and chunk.texts is not None:
+        elif subject and _reads_text(model):
             subject = "the text"
         elif error.feature is not None:
             subject = f"column {quoted(self._features[error.feature])}"
@@ -147,15 +148,20 @@ class Playback:
         return row + str(_core.with_subject(error, subject))
 
 
-def as_table(chunk: FileEvents, features: Sequence[str], categories: Sequence[str]) -> Table:
+def as_table(chunk: FileEvents, features: Sequence[str], categories: Sequence[str], text: str | None = None) -> Table:
     """`features` may name only the first of them."""
     columns = [*chunk.features.T[: len(features)], *map(_compact, chunk.categories)]
-    return Table(len(chunk), dict(zip([*features, *categories], columns, strict=True)))
+    texts: dict[Any, Any] = {} if text is None or chunk.texts is None else {text: chunk.texts.tolist()}
+    return Table(len(chunk), dict(zip([*features, *categories], columns, strict=True)) | texts)
 
 
 def as_event(chunk: FileEvents, row: int, features: Sequence[str], categories: Sequence[str]) -> dict[str, Any]:
     words = (None if column.codes[row] == EMPTY else column.values[column.codes[row]] for column in chunk.categories)
     return dict(zip([*features, *categories], [*chunk.features[row, : len(features)].tolist(), *words], strict=True))
+
+
+def _reads_text(model: Any) -> bool:
+    return isinstance(model, TextClassifier)
 
 
 def _repeated(replay: AnyReplay) -> int:

@@ -77,7 +77,7 @@ def _open(setup: RunSetup, options: argparse.Namespace, cleanup: ExitStack) -> E
         spelling,
         cleanup,
         timed_delay=terms.lateness.timing == "times" or terms.ttl is not None,
-        with_categories=models.take_categories(list(setup.replays) or options.model) and not setup.wanted.text,
+        with_categories=models.take_categories(list(setup.replays) or options.model),
         resumed=bool(setup.replays),
         default_label=terms.default_label,
         label_file=label_file,
@@ -101,7 +101,7 @@ def _replay(
     alarms = None if options.quick else Alarms(setup.replays, features, categories, setup.rows_before)
     labels = LabelCheck(wanted.label or "", [*setup.first.model.classes, *filter(None, [default])])
     keys = KeyCheck()
-    trace = Trace(setup.replays, features, setup.rows_before, categories) if options.plot else None
+    trace = Trace(setup.replays, features, setup.rows_before, categories, wanted.text) if options.plot else None
     predictions = None
     if options.predictions:
         shape = {"keyed": setup.terms.keyed, "probabilities": options.probabilities}

@@ -157,10 +157,6 @@ def make_setup(options: argparse.Namespace) -> RunSetup:
 
 
 def _checked_lateness(wanted: Wanted, lateness: Lateness | None) -> Lateness:
-    if wanted.text and (wanted.features or wanted.categories):
-        raise UsageError(f"give --text or {'--features' if wanted.features else '--categories'}, not both")
-    if wanted.text and wanted.key:
-        raise UsageError("give --text or --key, not both: a model of text cannot be kept for each key")
     if wanted.label_time is not None:
         if lateness:
             raise UsageError("give --delay or --label-time, not both")

@@ -21,6 +21,7 @@ class ServeSetup:
         self._options = options
         self._classes = split_names(options.classes, "--classes", "class")
         self._categories = split_names(options.categories, "--categories", "field")
+        self._texts = split_names(options.text, "--text", "field")
         self._default = None if options.default_label is None else options.default_label.strip()
         if self._default == "":
             raise UsageError("--default-label needs the name of a class")
@@ -47,11 +48,11 @@ class ServeSetup:
 
     def _new_model(self) -> Any:
         model = models.make("events" if self._options.model is None else self._options.model)
-        if self._categories is None:
+        if self._categories is None and self._texts is None:
             return model
         if not isinstance(model, quantab.EventClassifier):
-            raise UsageError("--categories needs --model events")
-        return quantab.EventClassifier(**{**model._parameters(), "categories": self._categories})
+            raise UsageError(f"{'--categories' if self._categories else '--text'} needs --model events")
+        return models.with_fields(model, self._categories, self._texts)
 
     def _around(self, model: Any) -> Any:
         options = self._options
@@ -93,8 +94,9 @@ class ServeSetup:
     def _check_model(self, model: Any) -> None:
         if self._options.model is not None:
             self._check("--model", models.describes(self._options.model, model), repr(model))
-        categories = model._parameters().get("categories", ())
-        self._check("--categories", set(self._categories or ()) <= set(categories), listed(categories))
+        for (parameter, flag), named in zip(models.FIELD_FLAGS.items(), (self._categories, self._texts), strict=True):
+            saved = model._parameters().get(parameter, ())
+            self._check(flag, set(named or ()) <= set(saved), listed(saved))
 
     def _check(self, flag: str, agrees: bool, saved: object) -> None:
         if not agrees:

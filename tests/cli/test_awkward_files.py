@@ -238,8 +238,7 @@ def test_the_sheets_of_a_workbook(run):
     )
     assert run(book, "--sheet pears").guesses == run(CSV).guesses
     assert "it has notes, pears" in run(book, "--sheet plums", status=2).err
-    low = '<row r="5"><c r="B5"><v>1</v></c><c r="C5"><v>1</v></c></row><row r="6"><c r="B6"><v>1e999</v></c></row>'
-    assert "row 6" in run(workbook(low=low), "--features column1", status=2).err
+    assert "row 4, column 'x'" in run(workbook(low=[[], ["x", "label"], [1, 1], ["oops", 1]]), status=2).err
     corners = '<row r="1"><c r="A1"><v>1</v></c></row><row r="1048576"><c r="XFD1048576"><v>1</v></c></row>'
     assert "quantab: " in run(workbook(corners=corners), status=2).err
 

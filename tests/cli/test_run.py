@@ -195,7 +195,7 @@ MISTAKES = {
     "run events.csv --exclude label": "is the label",
     "run events.csv --exclude x --features x": "another flag asks for",
     "run events.csv --exclude x,z,device": "no column of numbers or categories",
-    "run events.csv --text device --categories x": "not both",
+    "run events.csv --model events:texts=x": "--text",
     "run events.csv --model events:categories=x": "--categories",
     "run events.csv --probabilities": "needs --predictions",
     "run events.csv --default-label low": "needs --ttl",
@@ -219,9 +219,6 @@ MISTAKES = {
     "run events.csv --model pool:base=auto": "base",
     "run events.csv --model text": "needs --text",
     "run events.csv --text device --model auto": "text:model=NAME",
-    "run events.csv --text device --features x": "not both",
-    "run events.csv --text device --key z": "not both",
-    "run events.csv --text device": "the limit is 2",
     "run events.csv --text device --model text:model.rate=0.1": "needs model=NAME",
     "run events.csv --plot out.txt": ".png",
     "run events.csv --plot nowhere/out.png": "folder",
@@ -349,10 +346,9 @@ def test_unlikely_columns_get_a_warning(cli, events):
     assert "most keys in column 'time' have one row" in cli("run orders.csv --features x --key time").err
 
 
-def test_a_class_too_many_comes_with_the_others(cli):
+def test_texts_have_any_number_of_classes(cli):
     Path("posts.csv").write_text("post,label\n" + "fine,ok\nleak,alarm\nbuy,spam\n" * 3)
-    said = cli("run posts.csv --text post", status=2).err
-    assert "'ok', 'alarm', 'spam', and --missing" in said
+    assert list(cli("run posts.csv --text post --json").json["models"]["text"]["recall"]) == ["alarm", "ok", "spam"]
     cli("run posts.csv --text post --missing spam --save state")
     assert quantab.load("state").models["text"].classes == ("ok", "alarm")
 

@@ -35,12 +35,20 @@ class Look:
 class Influence:
     """`classes` is the trace's list, which may grow. Without the run's own `model`, a new one learns as it looks."""
 
-    def __init__(self, features: Sequence[str], categories: Sequence[str], classes: list[str], model: Any) -> None:
+    def __init__(
+        self,
+        features: Sequence[str],
+        categories: Sequence[str],
+        classes: list[str],
+        model: Any,
+        text: str | None = None,
+    ) -> None:
         # A run of numeric models may have more features than an event may have fields.
         self._features, self._categories, self._classes = features[: _core.FIELD_LIMIT], categories, classes
-        self._names = [*self._features, *categories]
+        self._text, texts = text, [text] if text else []
+        self._names = [*self._features, *categories, *texts]
         self._learns = model is None
-        self._model: Any = quantab.EventClassifier(categories=categories) if model is None else model
+        self._model: Any = quantab.EventClassifier(categories=categories, texts=texts) if model is None else model
         self._looks: list[Look] = []
         self._gap = self._waited = 0
         self._random = np.random.default_rng(SEED)
@@ -53,7 +61,7 @@ class Influence:
         if self._learns:
             taught = piece[np.flatnonzero(piece.labels.codes >= 0)[:ROWS_LEARNED]]
             labels = [taught.labels.values[code] for code in taught.labels.codes]
-            self._model.update_many(as_table(taught, self._features, self._categories), labels)
+            self._model.update_many(as_table(taught, self._features, self._categories, self._text), labels)
 
     def by_field(self) -> dict[str, float]:
         """The rise in log loss as a share of it, largest first."""
@@ -87,7 +95,8 @@ class Influence:
             self._gap = min(look.rows for look in self._looks)
 
     def _shares(self, piece: FileEvents, row: int) -> list[list[float]]:
-        explained = self._model.explain(as_event(piece, row, self._features, self._categories))
+        text = {self._text: piece.texts[row]} if self._text and piece.texts is not None else {}
+        explained = self._model.explain(as_event(piece, row, self._features, self._categories) | text)
         by_class = (explained.get(label, {None: ABSENT}) for label in self._classes)
         return [[shares.get(name, 0.0) for name in (*self._names, None)] for shares in by_class]
 

@@ -25,15 +25,17 @@ def print_results(
     print_facts(facts, wrap=True)
     for (rows, scored), group in groups.items():
         if len(groups) > 1:
-            print_remark(f"On {scored:,} scored rows, of the {rows:,} that have {_needs(rows, groups)}:")
+            print_remark(
+                f"On {scored:,} scored rows, of the {rows:,} that have {_needs(rows, groups, setup.wanted.text)}:"
+            )
         print_scores(group, best_of(scores))
     if remark := _remark(list(scores.values()), len(reader.columns.features) + len(reader.columns.categories)):
         print_remark(remark)
     alarm_report.print_alarms(spells or [], counts.rows, setup.time_column)
 
 
-def _needs(rows: int, groups: dict[tuple[int, int], Any]) -> str:
-    return "a number or a category" if rows == max(groups)[0] else "a number"
+def _needs(rows: int, groups: dict[tuple[int, int], Any], text: str | None) -> str:
+    return f"a number or a {'text' if text else 'category'}" if rows == max(groups)[0] else "a number"
 
 
 def _facts(setup: RunSetup, reader: EventReader, counts: Counts, first: Scores) -> list[tuple[str, object]]:

@@ -88,7 +88,12 @@ class Trace:
     """Cuts a run into spans. When they grow too many, neighbours merge and new ones are twice as long."""
 
     def __init__(
-        self, replays: dict[str, AnyReplay], features: list[str], rows_before: int = 0, categories: Sequence[str] = ()
+        self,
+        replays: dict[str, AnyReplay],
+        features: list[str],
+        rows_before: int = 0,
+        categories: Sequence[str] = (),
+        text: str | None = None,
     ) -> None:
         self.replays, self.spans = replays, list[Span]()
         self.classes: list[str] = []
@@ -106,8 +111,8 @@ class Trace:
         self._quantiles, self._means = self._first(quantab.AntiBayes), self._first(quantab.NearestMean)
         self.pool = self._first(quantab.ConceptPool)
         self._influence = None
-        if len(features) + len(categories) > 1:
-            self._influence = Influence(features, categories, self.classes, self._first(quantab.EventClassifier))
+        if len(features) + len(categories) + bool(text) > 1:
+            self._influence = Influence(features, categories, self.classes, self._first(quantab.EventClassifier), text)
         self._onlooker = None
         if features and self._quantiles is None:
             self._quantiles = quantab.AntiBayes()

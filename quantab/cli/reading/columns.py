@@ -84,8 +84,6 @@ def choose(
     for place in columns.categories:
         if pa.types.is_nested(sample[place].values.type):
             raise UsageError(f"--categories: column {quoted(columns.names[place])} holds lists, not single values")
-    if wanted.text and columns.parts["text"] in columns.features + columns.categories:
-        raise UsageError(f"column {quoted(wanted.text)} is the --text, so it cannot be a feature or a category too")
     if not with_categories:
         columns.left |= dict.fromkeys(columns.categories, "categories, which only the model events takes")
         columns.categories = []
@@ -134,7 +132,8 @@ def _named(sample: Sequence[Cells], wanted: Wanted, label_elsewhere: str | None,
         if len(set(places)) < len(places):
             raise UsageError(f"--{part} names a column twice")
     columns.features, columns.categories, excluded = lists.values()
-    columns.features = [place for place in columns.features if place not in columns.categories]
+    columns.categories = [place for place in columns.categories if place != columns.parts.get("text")]
+    columns.features = [at for at in columns.features if at not in (*columns.categories, columns.parts.get("text"))]
     for place in excluded:
         if place in columns.used:
             raise UsageError(f"--exclude names column {quoted(columns.names[place])}, which another flag asks for")
