@@ -11,7 +11,7 @@ import pytest
 from public_streams import ten_streams
 from silenced_auto import silenced
 
-from quantab import AutoClassifier, Stream, _core, dumps, evaluate, loads, synthetic
+from quantab import AutoClassifier, Fleet, Stream, _core, dumps, evaluate, loads, synthetic
 
 ROWS = 6000
 ROW = np.arange(ROWS)
@@ -24,6 +24,18 @@ def three_classes(features, rows=ROWS):
     rng = np.random.default_rng(0)
     y = rng.integers(3, size=rows)
     return rng.normal(size=(rows, features)) + 3 * y[:, None] / np.sqrt(features), y
+
+
+def awkward_streams():
+    """With spikes, gaps and a change of unit."""
+    rng = np.random.default_rng(0)
+    for features, classes in [(1, 2), (8, 3), (21, 13)]:
+        y = rng.integers(classes, size=3000)
+        X = (rng.normal(size=(3000, features)) + y[:, None] % 4) * 10.0 ** rng.integers(-9, 9, features)
+        X[rng.random(X.shape) < 0.01] = 1e300
+        X[:, 1:][rng.random((3000, features - 1)) < 0.1] = np.nan
+        X[2000:] *= 1e-5
+        yield X, y
 
 
 def hits(X, y, delay=20, model=None):
@@ -209,6 +221,18 @@ def test_earlier_questions_never_change_an_answer():
         assert asked.model.probabilities(X[row]) == loads(dumps(quiet.model)).probabilities(X[row])
 
 
+@pytest.mark.parametrize("delay", [0, 1])
+def test_learning_from_kept_scores_changes_nothing(delay):
+    """A fleet's key never has its scores kept. Each row comes twice, so a late label meets those of its twin."""
+    for X, y in awkward_streams():
+        stream, fleet = Stream(AutoClassifier()), Fleet(AutoClassifier())
+        for event, x in enumerate(np.repeat(X, 2, axis=0)):
+            assert stream.classify(event, x) == fleet.classify("key", event, x)
+            label = y[(event - delay) // 2] if event % 1000 else f"rare {event}"
+            assert stream.label(event - delay, label) == fleet.label(event - delay, label)
+        assert dumps(stream.model) == dumps(fleet["key"])
+
+
 def test_a_damaged_state_is_refused_or_harmless():
     (X, y), rng = three_classes(2, 100), np.random.default_rng(0)
     trained = AutoClassifier()
@@ -245,14 +269,7 @@ pickle.dump((quantab._core.KERNELS, results), sys.stdout.buffer)
 
 
 def test_both_kernels_give_the_same_bytes():
-    rng, streams = np.random.default_rng(0), []
-    for features, classes in [(1, 2), (8, 3), (21, 13)]:
-        y = rng.integers(classes, size=3000)
-        X = (rng.normal(size=(3000, features)) + y[:, None] % 4) * 10.0 ** rng.integers(-9, 9, features)
-        X[rng.random(X.shape) < 0.01] = 1e300
-        X[:, 1:][rng.random((3000, features - 1)) < 0.1] = np.nan
-        X[2000:] *= 1e-5
-        streams.append((X, y))
+    streams = list(awkward_streams())
     (fastest, results), (forced, expected) = (
         pickle.loads(run_python(REPLAY, kernels, pickle.dumps(streams)).stdout) for kernels in ("", "baseline")
     )

@@ -28,13 +28,13 @@ cdef class AutoClassifier(Model):
         Model.__init__(self)
 
     cdef int lay_out(self, Spec* spec) except -1:
-        self.cache = ScoreCache(&self.state, NULL)
+        self.cache.own, self.cache.serve = &self.state, SERVE_NOTHING
         spec.settings = &self.cache
         spec.head_bytes = sizeof(AutoHead) + spec.features * sizeof(AutoFeature)
         spec.class_bytes = sizeof(AutoClass) + spec.features * (sizeof(AutoCell) + sizeof(AutoSlopes))
         spec.note_bytes = sizeof(AutoNote) + spec.features * sizeof(AutoSighting)
         spec.scratch_bytes = CACHE_LINE + <int>EXPERTS * sizeof(float)
-        spec.scratch_bytes += spec.features * (sizeof(double) + sizeof(AutoInput))
+        spec.scratch_bytes += spec.features * (sizeof(AutoSighting) + sizeof(AutoInput))
         spec.scratch_class_bytes = sizeof(AutoVerdict)
         spec.predict = auto_predict
         spec.observe = auto_observe
@@ -46,7 +46,7 @@ cdef class AutoClassifier(Model):
         return 0
 
     cdef void state_replaced(self) noexcept:
-        self.cache.scratch = NULL
+        self.cache.serve = SERVE_NOTHING
 
     @property
     def experts(self):

@@ -1,4 +1,4 @@
-/* AutoClassifier's kernels. The core includes this file for the baseline, and avx2.c does for AVX2.
+/* AutoClassifier's kernels. baseline.c and avx2.c each compile them.
  * Each works on a copy of `Auto`, which tells the compiler that no store changes it. */
 #pragma once
 
@@ -8,14 +8,15 @@
 #include "neighbours.h"
 #include "views.h"
 
-/* Fills the inputs, the favourites and every class's verdict. */
-static void kernel_score(const Auto *parts, const double *x) {
+/* Fills the inputs, the favourites and every class's verdict. Gives the end of the inputs. */
+static AutoInput *kernel_score(const Auto *parts, const double *x) {
     Auto model = *parts;
     float nearest = FLT_MAX;
     views_of_event(&model, x);
     for (int k = 0; k < model.classes; k++) {
         const AutoClass *group = auto_class(&model, k);
         AutoVerdict *verdict = &model.verdict[k];
+        linear_score(&model, group, verdict->linear);
         if (!group->started) {
             EACH(e, EXPERTS) AT(verdict->score, e) = everywhere(-FLT_MAX);
             verdict->nearest = FLT_MAX;
@@ -24,13 +25,13 @@ static void kernel_score(const Auto *parts, const double *x) {
         neighbours_measure(&model, group, verdict);
         nearest = float_min(nearest, verdict->nearest);
         bayes_score(&model, group, verdict->score);
-        linear_score(&model, group, verdict->score + FIRST_LINEAR);
     }
     for (int k = 0; k < model.classes; k++) {
         const AutoClass *group = auto_class(&model, k);
-        if (group->started) neighbours_score(group, &model.verdict[k], nearest, model.verdict[k].score + FIRST_LINEAR);
+        if (group->started) neighbours_score(group, &model.verdict[k], nearest);
     }
     mixer_combine(&model);
+    return model.input_end;
 }
 
 /* After kernel_score, and with the note's candidates chosen. Gives whether a feature needs upkeep. */
@@ -56,10 +57,25 @@ KERNEL int is_old_news(const Auto *model, const AutoNote *note, int label) {
     return mixer_replay(model->head, note, label, lead) < 1;
 }
 
-static void kernel_learn(const Auto *parts, const AutoNote *note, int label) {
+/* Fills the inputs, the linear scores and the label's distances, as kernel_score would have left them. */
+KERNEL void score_note(Auto *model, const AutoNote *note, int label) {
+    AutoClass *group = auto_class(model, label);
+    views_of_note(model, auto_sightings(note));
+    if (!group->started) start_class(model, group);
+    for (int k = 0; k < model->classes; k++) linear_score(model, auto_class(model, k), model->verdict[k].linear);
+    neighbours_measure(model, group, &model->verdict[label]);
+}
+
+/* `scored` is what kernel_score gave for this event, if the scratch and all that it depends on are as they were then.
+ * Else it is NULL. */
+static void kernel_learn(const Auto *parts, const AutoNote *note, int label, AutoInput *scored) {
     Auto model = *parts;
-    views_of_note(&model, auto_sightings(note));
-    if (!auto_class(&model, label)->started) start_class(&model, auto_class(&model, label));
+    if (scored && auto_class(&model, label)->started) {
+        model.input_end = scored;
+        views_count(&model);
+    } else {
+        score_note(&model, note, label);
+    }
     model.head->labels++, model.head->steps++;
     bayes_learn(&model, label);
     if (is_old_news(&model, note, label)) {

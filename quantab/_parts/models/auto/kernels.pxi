@@ -69,15 +69,12 @@ cdef extern from "models/auto/kernels.h" nogil:
 
     ctypedef struct AutoKernels:
         const char* name
-        void (*score)(const Auto* model, const double* x) noexcept nogil
+        AutoInput* (*score)(const Auto* model, const double* x) noexcept nogil
         bint (*follow)(const Auto* model, const double* x, AutoNote* note) noexcept nogil
-        void (*learn)(const Auto* model, const AutoNote* note, int label) noexcept nogil
+        void (*learn)(const Auto* model, const AutoNote* note, int label, AutoInput* scored) noexcept nogil
         void (*learn_guess)(const Auto* model, const AutoNote* note, int guess) noexcept nogil
 
-    void kernel_score(const Auto* model, const double* x)
-    bint kernel_follow(const Auto* model, const double* x, AutoNote* note)
-    void kernel_learn(const Auto* model, const AutoNote* note, int label)
-    void kernel_learn_guess(const Auto* model, const AutoNote* note, int guess)
+    const AutoKernels baseline_kernels
     const AutoKernels* avx2_kernels()
     AutoClass* auto_class(const Auto* model, int k)
     AutoCell* auto_cells(const AutoClass* group)
@@ -86,11 +83,6 @@ cdef extern from "models/auto/kernels.h" nogil:
     bint views_need_frame(const AutoFeature* feature)
     float first_weight(int e)
     float float_exp2(float x)
-
-
-cdef AutoKernels baseline_kernels = AutoKernels(
-    "baseline", kernel_score, kernel_follow, kernel_learn, kernel_learn_guess
-)
 
 
 cdef const AutoKernels* choose_kernels(str wish) except NULL:

@@ -96,6 +96,7 @@ typedef struct {
 typedef struct {
     float distance[PROTOTYPES];
     float score[EXPERTS];
+    float linear[LANES];
     float logit; /* in bits */
     float nearest;
     float unused[6]; /* no vector straddles a cache line */
@@ -116,12 +117,13 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    void (*score)(const Auto *model, const double *x);
+    AutoInput *(*score)(const Auto *model, const double *x);
     int (*follow)(const Auto *model, const double *x, AutoNote *note);
-    void (*learn)(const Auto *model, const AutoNote *note, int label);
+    void (*learn)(const Auto *model, const AutoNote *note, int label, AutoInput *scored);
     void (*learn_guess)(const Auto *model, const AutoNote *note, int guess);
 } AutoKernels;
 
+extern const AutoKernels baseline_kernels;
 const AutoKernels *avx2_kernels(void); /* NULL where they cannot run */
 
 #define EACH_INPUT(each, model) for (AutoInput *each = (model)->input; each < (model)->input_end; each++)

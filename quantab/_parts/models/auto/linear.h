@@ -30,6 +30,7 @@ KERNEL void linear_score(const Auto *model, const AutoClass *group, float score[
     linear_join(part, score);
 }
 
+/* Uses up every class's linear scores. */
 KERNEL void linear_learn(const Auto *model, int label) {
     float squares[LANES], size[LANES];
     EACH(l, LANES) {
@@ -38,16 +39,15 @@ KERNEL void linear_learn(const Auto *model, int label) {
         AT(squares, l) = sum;
     }
     linear_join(squares, size);
-    for (int k = 0; k < model->classes; k++) linear_score(model, auto_class(model, k), model->verdict[k].score);
     EACH(l, LANES) {
         const Vector rate = haste_of(model->head) * AT(LINEAR_RATE, l) / AT(size, l);
         Vector best = everywhere(-FLT_MAX), total = everywhere(0);
-        for (int k = 0; k < model->classes; k++) best = larger(best, AT(model->verdict[k].score, l));
+        for (int k = 0; k < model->classes; k++) best = larger(best, AT(model->verdict[k].linear, l));
         for (int k = 0; k < model->classes; k++)
-            total += AT(model->verdict[k].score, l) = rough_exp2(AT(model->verdict[k].score, l) - best);
+            total += AT(model->verdict[k].linear, l) = rough_exp2(AT(model->verdict[k].linear, l) - best);
         for (int k = 0; k < model->classes; k++) {
             AutoClass *group = auto_class(model, k);
-            const Vector step = rate * ((float)(k == label) - AT(model->verdict[k].score, l) / total);
+            const Vector step = rate * ((float)(k == label) - AT(model->verdict[k].linear, l) / total);
             AT(group->bias, l) += AT(IS_PLAIN, l) * step;
             EACH_INPUT(input, model) AT(slopes_of(group, input), l) += step * AT(input->squashed, l);
         }

@@ -54,9 +54,10 @@ KERNEL void neighbours_measure(const Auto *model, const AutoClass *group, AutoVe
     verdict->nearest = neighbours_least(verdict->distance);
 }
 
-/* Puts four votes, in bits, in place of the last four lanes of `score`. A prototype counts by a power of its
+/* Completes the scores with the four linear ones and four votes, in bits. A prototype counts by a power of its
  * closeness, which is about 1 for the nearest of any class. */
-KERNEL void neighbours_score(const AutoClass *group, const AutoVerdict *verdict, float nearest, float score[LANES]) {
+KERNEL void neighbours_score(const AutoClass *group, AutoVerdict *verdict, float nearest) {
+    float *score = verdict->score + FIRST_LINEAR;
     float wide[LANES], close[LANES], recent[LANES];
     EACH(l, LANES) {
         Vector wide_sum = everywhere(1e-12f), close_sum = wide_sum, recent_sum = wide_sum;
@@ -73,14 +74,15 @@ KERNEL void neighbours_score(const AutoClass *group, const AutoVerdict *verdict,
     EACH(l, LANES) {
         const Vector votes = (AT(IS_VOTE[0], l) * vote[0] + AT(IS_VOTE[1], l) * vote[1]) +
                              (AT(IS_VOTE[2], l) * vote[2] + AT(IS_VOTE[3], l) * vote[3]);
-        AT(score, l) = AT(IS_PLAIN, l) * AT(score, l) + AT(VOTE_GAIN, l) * rough_log2(votes);
+        AT(score, l) = AT(IS_PLAIN, l) * AT(verdict->linear, l) + AT(VOTE_GAIN, l) * rough_log2(votes);
     }
 }
 
 /* A step of gradient descent on (own - rival) / (own + rival), largest where the two distances are alike. Gives
  * whether the rival was clearly nearer. */
-KERNEL int neighbours_reweigh(const Auto *model, const AutoClass *own, const AutoClass *rival, int rival_index) {
-    const float own_distance = model->verdict->nearest;
+KERNEL int neighbours_reweigh(const Auto *model, int label, const AutoClass *rival, int rival_index) {
+    const AutoClass *own = auto_class(model, label);
+    const float own_distance = model->verdict[label].nearest;
     const int own_index = neighbours_index(own_distance);
     float rival_distance = BLUR * model->inputs, total = 0;
     EACH_INPUT(input, model) {
@@ -111,16 +113,16 @@ KERNEL void neighbours_fade(const Auto *model) {
     }
 }
 
-/* The rival is the prototype that was nearest when the event arrived, which saves a search of every class. */
+/* Needs the label's class measured. The rival is the prototype that was nearest when the event arrived, which saves a
+ * search of every class. */
 KERNEL void neighbours_learn(const Auto *model, const AutoNote *note, int label) {
     AutoClass *group = auto_class(model, label);
     if (model->head->steps % PERIOD == 0) neighbours_fade(model);
-    neighbours_measure(model, group, model->verdict);
     const float idlest = neighbours_least(group->lasting);
     const int second = note->near_class[0] == label, rival = note->near_class[second];
-    int chosen = neighbours_index(model->verdict->nearest), replace = idlest < IDLE;
+    int chosen = neighbours_index(model->verdict[label].nearest), replace = idlest < IDLE;
     if (model->input < model->input_end && rival >= 0 && rival < model->classes)
-        replace |= neighbours_reweigh(model, group, auto_class(model, rival), note->near_prototype[second]);
+        replace |= neighbours_reweigh(model, label, auto_class(model, rival), note->near_prototype[second]);
     if (replace) {
         chosen = neighbours_index(idlest);
         group->lasting[chosen] = group->fleeting[chosen] = 0;

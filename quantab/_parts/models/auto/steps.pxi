@@ -4,11 +4,40 @@ cdef enum:
     CACHE_LINE = 64
 
 
-# Users often classify an event and then learn it, which would score it twice. So the scratch keeps the last event's
-# scores for the model's own state, which only the steps below change.
+cdef enum ScoresServe:
+    SERVE_NOTHING, SERVE_OBSERVING, SERVE_LEARNING
+
+
+# Users often classify an event and then learn it at once, which would score it three times. So the scratch keeps the
+# last event's scores for the model's own state, which only the steps below change. It starts with what they are of:
+# the x until that is observed, and then its sightings.
 cdef struct ScoreCache:
     const State* own
-    const void* scratch  # where the scores lie, or NULL if they are out of date
+    ScoresServe serve
+    const void* scratch  # where the scores lie
+    const char* head  # they point into the state
+    int classes
+    AutoInput* input_end
+
+
+cdef inline bint take_scores(
+    const Spec* spec, const State* state, ScoresServe serve, const void* event, size_t size
+) noexcept nogil:
+    """Whether the scratch has this event's scores. Either way, the cache is empty afterwards."""
+    cdef ScoreCache* cache = <ScoreCache*>spec.settings
+    cdef bint kept = cache.serve == serve and spec.scratch == cache.scratch
+    cdef bint same_state = state == cache.own and state.head == cache.head and state.classes == cache.classes
+    cache.serve = SERVE_NOTHING
+    return kept and same_state and not memcmp(spec.scratch, event, size)
+
+
+cdef inline void keep_scores(
+    const Spec* spec, const State* state, ScoresServe serve, const void* event, size_t size
+) noexcept nogil:
+    cdef ScoreCache* cache = <ScoreCache*>spec.settings
+    if state == cache.own:
+        cache.serve, cache.scratch, cache.head, cache.classes = serve, spec.scratch, state.head, state.classes
+        memcpy(spec.scratch, event, size)
 
 
 cdef inline Auto auto_parts(const Spec* spec, const State* state) noexcept nogil:
@@ -17,8 +46,8 @@ cdef inline Auto auto_parts(const Spec* spec, const State* state) noexcept nogil
     model.feature = <AutoFeature*>(model.head + 1)
     model.blocks, model.stride, model.classes = state.blocks, state.stride, state.classes
     model.features = <int>spec.features
-    cdef size_t after_x = <size_t>(<double*>spec.scratch + spec.features)  # the cache's x comes first
-    model.favourite = <float*>((after_x + CACHE_LINE - 1) // CACHE_LINE * CACHE_LINE)
+    cdef size_t after_event = <size_t>(<AutoSighting*>spec.scratch + spec.features)
+    model.favourite = <float*>((after_event + CACHE_LINE - 1) // CACHE_LINE * CACHE_LINE)
     model.input = model.input_end = <AutoInput*>(model.favourite + <int>EXPERTS)
     model.inputs = 0
     model.verdict = <AutoVerdict*>(model.input + spec.features)
@@ -45,19 +74,14 @@ cdef inline int auto_answer(const Auto* model, double* odds) noexcept nogil:
 
 
 cdef inline void score_event(const Spec* spec, const State* state, const Auto* model, const double* x) noexcept nogil:
-    cdef ScoreCache* cache = <ScoreCache*>spec.settings
-    if state != cache.own or spec.scratch != cache.scratch or memcmp(spec.scratch, x, spec.features * sizeof(double)):
-        kernels.score(model, x)
-    cache.scratch = NULL
+    if not take_scores(spec, state, SERVE_OBSERVING, x, spec.features * sizeof(double)):
+        (<ScoreCache*>spec.settings).input_end = kernels.score(model, x)
 
 
 cdef int auto_predict(const Spec* spec, const State* state, const double* x, double* odds) noexcept nogil:
     cdef Auto model = auto_parts(spec, state)
-    cdef ScoreCache* cache = <ScoreCache*>spec.settings
     score_event(spec, state, &model, x)
-    if state == cache.own:
-        cache.scratch = spec.scratch
-        memcpy(spec.scratch, x, spec.features * sizeof(double))
+    keep_scores(spec, state, SERVE_OBSERVING, x, spec.features * sizeof(double))
     return auto_answer(&model, odds)
 
 
@@ -101,6 +125,8 @@ cdef int auto_observe(const Spec* spec, State* state, const double* x, void* mem
     note_neighbours(&model, note)
     if unlikely(kernels.follow(&model, x, note)):
         keep_up_features(&model)
+    else:
+        keep_scores(spec, state, SERVE_LEARNING, auto_sightings(note), spec.features * sizeof(AutoSighting))
     return best
 
 
@@ -116,18 +142,19 @@ cdef void auto_learn_note(const Spec* spec, State* state, const void* note, int 
     cdef Auto model = auto_parts(spec, state)
     if unlikely(not model.head.started):
         start_mixer(model.head)
-    (<ScoreCache*>spec.settings).scratch = NULL
-    kernels.learn(&model, <const AutoNote*>note, k)
+    cdef const AutoSighting* sightings = auto_sightings(<const AutoNote*>note)
+    cdef bint scored = take_scores(spec, state, SERVE_LEARNING, sightings, spec.features * sizeof(AutoSighting))
+    kernels.learn(&model, <const AutoNote*>note, k, (<ScoreCache*>spec.settings).input_end if scored else NULL)
 
 
 cdef void auto_learn_guess(const Spec* spec, State* state, const void* note, int k) noexcept nogil:
     cdef Auto model = auto_parts(spec, state)
-    (<ScoreCache*>spec.settings).scratch = NULL
+    (<ScoreCache*>spec.settings).serve = SERVE_NOTHING
     kernels.learn_guess(&model, <const AutoNote*>note, k)
 
 
 cdef void auto_drop_class(const Spec* spec, State* state, int k) noexcept nogil:
-    (<ScoreCache*>spec.settings).scratch = NULL
+    (<ScoreCache*>spec.settings).serve = SERVE_NOTHING
 
 
 cdef void auto_note_drop_class(void* memory, int k) noexcept nogil:
