@@ -123,7 +123,8 @@ def like_r(rows=PEARS, **options):
 ROWS = [list(PEARS), *PEARS.to_numpy().tolist()]
 ARFF = (
     "@relation pears of 2024 % picked by hand\n@attribute farm\n  {'hill, west', 'old mill',\n   brook} % where\n"
-    "@attribute sugar\n real\n@attribute firm numeric % it's in kg\n@attribute label {ripe green}\n@DATA % rows\n"
+    "@attribute sugar\n real\n@attribute firm numeric % it's in kg\n@attribute label {ripe green}\n"
+    "@outputs label\n@DATA%rows\n"
 )
 ARFF_ROWS = text(header=False, quotechar="'", quoting=csv.QUOTE_NONNUMERIC)
 PACKINGS = {
@@ -156,6 +157,13 @@ FORMS = {
     "padded after a number": padded(text(PEARS[["label", "farm", "sugar", "firm"]]), b";", first=1),
     "padded with commas": padded(text(sep=";", decimal=","), b",,"),
     "padded single quotes": padded(text(quotechar="'", quoting=csv.QUOTE_NONNUMERIC), b";"),
+    "padded here and there": b"".join(
+        line + b";" * (row % 4 == 1) + b"\n" for row, line in enumerate(CSV.splitlines())
+    ),
+    "each line in one cell of a spreadsheet": text(
+        pd.DataFrame({"a": CSV.decode().splitlines(), "b": ""}), sep=";", header=False
+    ),
+    "R below a comment, with old line ends": (b"# from the lab, 2\n" + like_r(sep=" ")).replace(b"\n", b"\r"),
     "workbook": workbook(empty=[], pears=[["Autumn"], [], *ROWS]),
     "Feather": written(pyarrow.feather.write_feather),
     "Arrow stream": written(arrow_stream),
@@ -295,7 +303,6 @@ def test_proper_quotes_between_tabs_are_quotes(run):
 @pytest.mark.parametrize("line", ["{kind}{mark}{note}\n", "{note}{mark}{kind}\n"])
 def test_a_stray_quote_far_down_names_the_flag(run, monkeypatch, line, mark):
     monkeypatch.setattr("quantab.cli.reading.source.HEAD_BYTES", 1000)
-    monkeypatch.setattr("quantab.cli.reading.dialect.HEAD_BYTES", 1000)
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 1)
     rows = [("label", "note"), *[("good", "a b"), ("bad", "c d")] * 500]
     rows += [("good", '"so'), ("bad", "so so"), ("good", '12"'), ("bad", "end")]

@@ -81,7 +81,9 @@ def test_a_category_is_what_a_service_would_send(cli, kind):
     assert [trained.probabilities(x) for x in sent[:3]] == [model.probabilities(x) for x in sent[:3]]
 
 
-@pytest.mark.parametrize(("twin", "difference"), [("NEW YORK", "case"), ("New\xa0York", "spelling")])
+@pytest.mark.parametrize(
+    ("twin", "difference"), [("NEW YORK", "case"), ("New\xa0York", "spelling"), ("\u201cNew York\u201d", "spelling")]
+)
 def test_categories_that_differ_only_slightly_draw_one_warning(cli, twin, difference):
     rows = "1,Oslo,Oslo,a\n2,New York,New York,b\n" * 20
     Path("in.csv").write_text(f"x,origin,city,label\n{rows}2,{twin},{twin},b\n", "utf-8")

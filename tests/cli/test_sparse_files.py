@@ -60,6 +60,9 @@ def test_vowpal_wabbit_reads_them_so_too(line, label, weight, tag, event):
         "ripe |words soft and sweet\ngreen |words hard and sour\n",
         "1 a|f 3:1 7:2\n-1 b|f 4:1\n",
         "|f red\n1 |f red\n",
+        "1\t|f a:1\n-1\t|f b:1\n",
+        "1 |a |b x\n-1 |a |b y\n",
+        "cat |a x\ndog |a y\n",
     ],
 )
 def test_what_is_taken_for_vowpal_wabbit(tmp_path, content):
@@ -121,6 +124,7 @@ def test_a_run_in_parts_with_tags_as_ids_goes_into_service(cli):
         ("1:0.5 2:1 |f a:1\n", "", "one label"),
         ("1,2 3:1\n2 4:1\n", "", "one label"),
         ("1 3:1\n2 4:1\n1 4:x\n", "", "row 3"),
+        ("1 0:3:1 1:5:1\n", "", "libsvm"),
         ("1 3:1\n", "--model auto", "--model events"),
         ("1 3:1\n", "--exclude 3", "libsvm"),
         ("1 " + " ".join(f"{name}:1" for name in range(20_000)), "", "10,000"),

@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet
 
+from quantab.cli.messages import UsageError
 from quantab.cli.reading.cells import Batch, Format, flattened, plain, rows_in_a_batch
 from quantab.cli.reading.source import Source
 
@@ -20,6 +21,8 @@ class Columnar(Format):
         # pandas stores its index last, where it would be taken for the label.
         index = (schema.pandas_metadata or {}).get("index_columns", [])
         self.names = sorted(flattened(pa.Table.from_batches([], schema)).column_names, key=lambda n: n not in index)
+        if len(set(self.names)) < len(self.names):
+            raise UsageError("two columns have the same name; rename one")
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
         names = {place: self.names[place] for place in columns}

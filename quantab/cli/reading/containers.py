@@ -22,8 +22,8 @@ CODECS = {rb"BZh\d1AY": "bz2", rb"\x28\xb5\x2f\xfd": "zstd", rb"\x04\x22\x4d\x18
 ZIP, TAR = rb"PK\x03\x04", rb"(?s:.{257})ustar[ \0]"
 NOT_STREAMED = b"|".join([*CODECS, ZIP, TAR, rb"PAR1\x15|ARROW1\0|\xd0\xcf\x11\xe0|\x1f\x8b"])
 WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
-HIDDEN = re.compile(r"(^|/)(\.(?!\.?/)|_|~\$)")
-PROSE = re.compile(r"(^|/)(readme|licen[cs]e)(\.txt)?$|\.(md|names|pdf)$", re.IGNORECASE)
+HIDDEN = re.compile(r"(^|/)(\.(?!\.?/)|~\$|__MACOSX/|_SUCCESS$|Thumbs\.db$|desktop\.ini$)")
+NO_TABLE = re.compile(r"(^|/)(_|(readme|licen[cs]e)(\.txt)?$)|\.(md|names|pdf)$", re.IGNORECASE)
 
 
 class File(NamedTuple):
@@ -49,11 +49,11 @@ def files_of(name: str, cleanup: ExitStack) -> list[File]:
 
 def _tables(holder: File, members: Iterable[str], path_of: Callable[[str], str]) -> list[File]:
     """In order of their names, with day-2 before day-10."""
-    files = []
-    for member in sorted(members, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(30), name)):
-        if PROSE.search(member) and not HIDDEN.search(member):
+    files, shown = [], (member for member in members if not HIDDEN.search(member))
+    for member in sorted(shown, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(30), name)):
+        if NO_TABLE.search(member):
             tell(f"Passed over {member}.")
-        elif not HIDDEN.search(member):
+        else:
             partitions = {unquote(key): unquote(value) for key, value in re.findall(r"([^/=]+)=([^/]*)/", member)}
             files.append(File(os.path.join(holder.name, member), path_of(member), holder.partitions | partitions))
     if not files:

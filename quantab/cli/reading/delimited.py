@@ -23,11 +23,11 @@ def open_delimited(source: Source) -> "Delimited":
     """Arrow knows no run of spaces, no space before a quote, and no second separator that pads each line."""
     dialect = find_dialect(source)
     mark, ends = dialect.delimiter, [record.cells[-1][-1:] for record in dialect.records]
-    pad = next((pad for pad in ";," if pad != mark and 2 * ends.count(pad) >= len(ends) > 1), "")
+    pad = next((pad for pad in ";,|" if pad != mark and ends.count(pad) > len(ends) / 10), "")
     if pad or mark == " " or Dialect(source, mark, dialect.quote, padded=False).records != dialect.records:
         if pad:
             tell_once(f"Passed over the {quoted(pad)} at the end of each line.")
-        rows = dialect.reader(line.rstrip().rstrip(pad) + "\n" if pad else line for line in source.lines())
+        rows = dialect.reader(_unpadded(line, pad) if pad else line for line in source.lines())
         if mark == " ":  # NumPy writes its header as a comment
             mark, width = "\t", usual_width(dialect.records)
             rows = (row[1:] if row[:1] == ["#"] and len(row) == width + 1 else row for row in rows)
@@ -37,6 +37,12 @@ def open_delimited(source: Source) -> "Delimited":
             raise UsageError(f"a cell is over 1 MB long, or a quote is never closed; {STRAY_QUOTE}") from None
         dialect = Dialect(source, mark, '"')
     return Delimited(source, dialect, trusted=source.spelling.quote is not None or not dialect.quote)
+
+
+def _unpadded(line: str, pad: str) -> str:
+    """A spreadsheet that took each line for one cell has also put quotes around those that had any."""
+    line = line.rstrip().rstrip(pad)
+    return (line[1:-1].replace('""', '"') if re.fullmatch(r'"([^"]|"")*+"', line) else line) + "\n"
 
 
 class Delimited(Format):

@@ -1,7 +1,6 @@
 """What the first rows of a text table tell: its separator, its quotes, and where its header is."""
 
 import csv
-import io
 import itertools
 import re
 from collections import Counter
@@ -9,11 +8,11 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from quantab.cli.messages import UsageError
-from quantab.cli.reading.names import LABEL_NAMES, gist
-from quantab.cli.reading.source import HEAD_BYTES, Source
+from quantab.cli.reading.names import LABEL_NAMES, UNNAMED, gist
+from quantab.cli.reading.source import HEAD_BYTES, HEAD_ROWS, Source
 
 DELIMITERS = "\t;|,"  # the first wins a tie: commas also stand inside numbers and prose
-HEAD_ROWS = 100
+TITLE_ROWS = 5  # that are as wide as the table
 NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -33,10 +32,10 @@ class Dialect:
         self.delimiter, self.quote, self._padded = delimiter, quote, padded
         # R and Weka write a quote inside quotes with a backslash, where CSV doubles it.
         self.escape = "\\" if quote and (delimiter == " " or quote == "'") and f"\\{quote}" in source.text else None
-        reader = self.reader(io.StringIO(source.text, newline=""))
+        reader = self.reader(line[0] for line in re.finditer(".*\n|.+", source.text))
         every = (Record([cell.strip() for cell in cells], reader.line_num) for cells in reader)
         records = list(itertools.islice((record for record in every if record.filled), HEAD_ROWS))
-        self.records = records[:-1] if len(source.head) == HEAD_BYTES and len(records) > 1 else records
+        self.records = records[:-1] if source.is_cut and len(records) > 1 else records
 
     def reader(self, lines: Iterable[str]) -> Any:
         csv.field_size_limit(HEAD_BYTES)
@@ -58,11 +57,11 @@ class Dialect:
 
 
 def find_dialect(source: Source) -> Dialect:
-    lines = [line for line in re.split("[\r\n]+", source.text, maxsplit=HEAD_ROWS)[:HEAD_ROWS] if line.strip()]
+    lines = source.first_lines()
     if separator := source.spelling.separator:
         return _with_quote(source, lines, separator)
     best = max((_with_quote(source, lines, mark) for mark in DELIMITERS), key=lambda dialect: dialect.regularity)
-    if not best.regularity and gist(best.records[0].cells[0]) in source.spelling.asked:
+    if not best.regularity and lines and gist(lines[0].strip('"')) in source.spelling.asked:
         return Dialect(source, ",", '"')  # the one column that a saved run needs
     spaces = _with_quote(source, lines, " ")
     widths = [len(record.cells) for record in spaces.records[len(spaces.records) // 2 :]]
@@ -82,8 +81,8 @@ def _with_quote(source: Source, lines: list[str], mark: str) -> Dialect:
     if source.spelling.quote is not None:
         return Dialect(source, mark, source.spelling.quote)
     # Many programs quote nothing between tabs. Then a cell may open with a quote, and yet every line is one row.
-    if mark == "\t" and (stray := re.search(r'(?m)^(.*\t)?"(?!([^"\t\n]|"")*+" *(\t|\r?$))', source.text)):
-        below = source.text[stray.start() :].split("\n")[: -1 if len(source.head) == HEAD_BYTES else None]
+    if mark == "\t" and (stray := re.search(r'(?m)^(.*\t)?"(?!([^"\t\n]|"")*+" *(\t|$))', source.text)):
+        below = source.text[stray.start() :].split("\n")[: -1 if source.is_cut else None]
         if len({line.count("\t") for line in below if line.strip()}) == 1:
             return Dialect(source, mark, "")
     usual, edge = Dialect(source, mark, '"'), f"[{re.escape(mark)}]"
@@ -112,7 +111,8 @@ def table_start(records: list[Record], width: int, asked: frozenset[str]) -> tup
 
     def likeness(place: int) -> tuple[int, ...]:
         record = records[place]
-        return record.filled <= width, record.filled, not record.cells[0].startswith("#"), place < 5 and is_known(place)
+        is_plain = record.filled >= width - 1 and not record.cells[0].startswith("#")
+        return record.filled <= width, is_plain, record.filled, place == known
 
     typical = sorted(record.filled for record in records)[len(records) // 2]
     full = [
@@ -121,9 +121,12 @@ def table_start(records: list[Record], width: int, asked: frozenset[str]) -> tup
         if record.filled > max(1, typical / 2) and (len(record.cells) >= width - 1 or is_known(place))
     ] or [0]
     numeric = [place for place in full if any(map(NUMBER.fullmatch, records[place].cells))]
-    data = next((place for place in numeric if records[place].filled >= typical), len(records))
+    known = next((place for place in full[:TITLE_ROWS] if place not in numeric and is_known(place)), -1)
+    data = next((place for place in numeric if place > known and records[place].filled >= typical), len(records))
     above = [place for place in full if place < data and place not in numeric]
-    if any(re.fullmatch(r"column\d+", name) for name in asked) and not any(map(is_known, above or full[:1])):
+    if (unnamed := set(filter(UNNAMED.fullmatch, asked))) and not any(
+        unnamed & set(map(gist, records[p].cells)) for p in full[:TITLE_ROWS]
+    ):
         return full[0], False
     start = max(above, key=likeness) if above else full[0]
     if above and 2 * len(numeric) > len(full) - len(above) > 0:  # words above numbers

@@ -188,7 +188,7 @@ def _difference(one: str, other: str) -> str:
 
 
 def _gist(label: str) -> str:
-    return re.sub(r"\.0*$", "", unicodedata.normalize("NFKC", label).casefold())
+    return re.sub(r"\.0*$|[;,|]+$|['\"\u2018-\u201d]", "", unicodedata.normalize("NFKC", label).casefold())
 
 
 def _looks_continuous(values: list[str], rows: int) -> bool:

@@ -14,6 +14,7 @@ from quantab.cli.messages import UsageError
 LABEL_NAMES = ("label", "class", "target")
 PARTS = {part: "--" + part.replace("_", "-") for part in ("label", "time", "label_time", "key", "text", "weight", "id")}
 PARTS["sparse"] = "sparse features"  # no flag: the format has them
+UNNAMED = re.compile(r"column\d+")  # as in a file without a header
 LISTS = ("features", "categories", "exclude")
 
 

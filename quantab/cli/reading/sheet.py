@@ -60,9 +60,9 @@ class Sheet:
         for file in self._files:
             with self._blamed(file.name), ExitStack() as cleanup:
                 if form := open_format(Source(file.path, self._spelling, cleanup)):
+                    yield from self._read(file, form, columns)
                     if extra := set(map(gist, distinct(form.names))) - {"", *map(gist, self.names)}:
                         warn_once(f"left out {listed(sorted(extra))}, which the first file lacks")
-                    yield from self._read(file, form, columns)
 
     def _read(self, file: File, form: Format, columns: Sequence[int]) -> Iterator[dict[int, Cells]]:
         """Columns are matched by name, so files may have them in any order."""

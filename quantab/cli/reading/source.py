@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from quantab.cli.messages import UsageError
 
-HEAD_BYTES = 1 << 20
+HEAD_BYTES, HEAD_ROWS = 1 << 20, 100
 LONGEST_LINE = 1 << 26
 
 
@@ -38,9 +38,12 @@ class Source:
         file = pa.OSFile(os.fsencode(path))
         stream = gunzipped(file)
         self.head: bytes = stream.read(HEAD_BYTES)
-        lines = max(self.head.count(b"\n"), self.head.count(b"\r"), 1)
-        self.likely_lines: float = lines * file.size() / max(1, file.tell())
-        self.text = self.head.decode("utf-8-sig", errors="surrogateescape")
+        self.text = self.head.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n").replace("\r", "\n")
+        self.is_cut = len(self.head) == HEAD_BYTES
+        self.likely_lines: float = max(1, self.text.count("\n")) * file.size() / max(1, file.tell())
+
+    def first_lines(self) -> list[str]:
+        return [line for line in self.text.split("\n", HEAD_ROWS)[:HEAD_ROWS] if line.strip()[:1] not in "#"]
 
     def open(self) -> pa.NativeFile:
         return gunzipped(self.path)

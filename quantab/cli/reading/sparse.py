@@ -9,37 +9,28 @@ from numpy.typing import NDArray
 
 from quantab.cli.messages import UsageError, quoted, warn_once
 from quantab.cli.reading.cells import Batch, Cells, Format, batched
+from quantab.cli.reading.names import UNNAMED
 from quantab.cli.reading.source import Source
 
 ROWS_IN_A_BATCH = 2048  # few, since an event may have thousands of fields
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-LIBSVM = re.compile(rf"([-+\w.,:]+)(?:\s+qid:\S+)?((?:\s+\d+:{NUMBER})*+)\s*(?:#.*)?")
+LIBSVM = re.compile(rf"([-+\w.,:]+)(?:\s+qid:\S+)?((?:\s+\w+:{NUMBER})*+)\s*(?:#.*)?")
 VOWPAL_HEAD = re.compile(rf"(?:([^\s:,']+)(?:\s+({NUMBER}))?(?:\s+({NUMBER}))?\s+)?(?:'(\S*)\s*|(\S*))")
-# What a table parted by bars does not have: a name with a value, a namespace after a label, or a lone bar after one.
-VOWPAL_SIGNS = re.compile(
-    rf"(?:[-+\w.,:]+ [^|,;\t]*|'\S+ ?|)\|.*(?<=\s)[^\s|]*[^\W\d][^\s|:]*:{NUMBER}(?!\S)"
-    rf"|(?:{NUMBER} [^|,;\t]*|'\S+ ?|\w+ (?=\|\S+ \S+ [^\s|]))(?:\|[^\s|]+ [^\s|]|\| [^|]*$)"
+LIBSVM_SIGN = re.compile(r"[-+\w.,:]+(\s+\w+:[-+\w.:]+)++\s*(#|$)")
+# What a table parted by bars does not have: a name with a value, a namespace, or a lone bar after a number.
+VOWPAL_SIGN = re.compile(
+    rf"[^|]*\|.*\s[^\W\d][^\s|:]*:{NUMBER}(?!\S)|(?!.*  )(.*\s|\S+ \S+|)\|[^\s|]+ [^\s|]|{NUMBER}\s[^|]*\| [^|]*$"
 )
 
 
 def open_sparse(source: Source) -> Format | None:
-    lines = [line.strip() for line in source.text.split("\n", 100)[:100] if line.strip()[:1] not in "#"]
-    if not lines or source.spelling.separator or any(re.fullmatch(r"column\d+", n) for n in source.spelling.asked):
+    lines = [line.strip() for line in source.first_lines() if not re.fullmatch(rf"{NUMBER}\s*", line)]
+    if not lines or source.spelling.separator or any(map(UNNAMED.fullmatch, source.spelling.asked)):
         return None
-    pairs = [
-        found[2]
-        for line in lines
-        if (found := LIBSVM.fullmatch(line[:10_000].rpartition(" ")[0] if len(line) > 10_000 else line))
-    ]
-    if any(pairs) and 2 * len(pairs) > len(lines):
-        return Sparse(source, vowpal=False)
-    has_header = re.match(r"[^\W\d]", lines[0]) and not VOWPAL_SIGNS.match(lines[0])
-    if (
-        "|" in lines[0]
-        and not has_header
-        and 2 * sum(bool(VOWPAL_SIGNS.match(n)) or (n[0] == "|" and n[-1] != "|") for n in lines) > len(lines)
-    ):
-        return Sparse(source, vowpal=True)
+    for sign in LIBSVM_SIGN, VOWPAL_SIGN:
+        signs = [bool(sign.match(line)) for line in lines]
+        if 2 * sum(signs) > len(lines) and (signs[0] or not lines[0][0].isalpha()):  # or that is a header
+            return Sparse(source, vowpal=sign is VOWPAL_SIGN)
     return None
 
 

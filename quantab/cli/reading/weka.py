@@ -11,7 +11,7 @@ from quantab.cli.reading.cells import NOMINAL, NOT_UTF8, STRAY_BYTE, WORDS, Batc
 from quantab.cli.reading.source import Source
 
 QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
-COMMENT = re.compile(rf"""({QUOTED})|(?<![^\s}}'"])%.*""")
+COMMENT = re.compile(rf"""({QUOTED}|^(?i:@attribute)\s+[^\s'"]+)|(?<![^\s}}'"])%.*|%[^,}}]+$""")
 GAP = re.compile(rf"({QUOTED})|\s*,\s*|\s+")
 WEIGHT = re.compile(r"\{\s*([\d.eE+-]+)\s*\}$")
 DECLARATION = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
@@ -27,9 +27,9 @@ class Arff(Format):
         self._source, self.rows = source, source.likely_lines
         self.names, self.declared, self._header = [], {}, ["@relation r"]
         self._row, self._line, self._weight = 0, "", "1"
-        header = " ".join(itertools.takewhile(lambda line: line.lower() != "@data", self._lines()))
-        for statement in re.split(r"(?i) (?=@attribute\s)", header)[1:]:
-            self._declare(statement)
+        header = "\n".join(itertools.takewhile(_is_above_data, self._lines()))
+        for statement in re.findall(r"(?im)^@attribute.*(?:\n[^@].*)*", header):
+            self._declare(statement.replace("\n", " "))
         self._weighs = "weight" in source.spelling.asked and "weight" not in map(str.lower, self.names)
         self.names += ["weight"] * self._weighs
 
@@ -73,7 +73,7 @@ class Arff(Format):
                 yield line
 
     def _data(self) -> Iterator[str]:
-        for line in itertools.islice(itertools.dropwhile(lambda line: line.lower() != "@data", self._lines()), 1, None):
+        for line in itertools.islice(itertools.dropwhile(_is_above_data, self._lines()), 1, None):
             self._weight = "1"
             if line.endswith("}") and (found := WEIGHT.search(line)):
                 line, self._weight = line[: found.start()].rstrip(), found[1]
@@ -81,6 +81,10 @@ class Arff(Format):
                     warn_once("the file's instance weights are not used; --weight weight takes them")
             line = line.removesuffix(",")  # MOA ends each row with a comma
             yield line if line.startswith("{") else _with_commas(line)
+
+
+def _is_above_data(line: str) -> bool:
+    return not line.lower().startswith("@data")
 
 
 def _with_commas(values: str) -> str:

@@ -13,7 +13,7 @@ def open_workbook(source: Source) -> Delimited | None:
         with open(source.path, "rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         name = source.spelling.sheet
-        if name is None:
+        if name is None or len(book.sheet_names) == 1:
             usual = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
             shown = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == usual]
             name = next((name for name in shown if book.get_sheet_by_name(name).height), book.sheet_names[0])
