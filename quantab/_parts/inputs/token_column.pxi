@@ -39,4 +39,11 @@ cdef class TokenColumn:
         return self.items[i] if self.items else <PyObject*>None
 
     cdef object token(self, Py_ssize_t i):
-        return <object>self.items[i] if self.items else <int64_t>self.hashes[i]
+        return <int64_t>self.hashes[i] if self.at(i) == <PyObject*>None else <object>self.items[i]
+
+    cdef int put(self, Py_ssize_t i, token) except -1:
+        if not self.items:
+            self.tokens = [None] * self.count
+            self.items = PySequence_Fast_ITEMS(self.tokens)
+        self.tokens[i], self.hashes[i] = token, token_hash(token)
+        return 0

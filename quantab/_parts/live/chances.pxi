@@ -38,6 +38,19 @@ cdef class Chances:
             by_token[<object>self.items[i].token] = self.items[i].probability
         return 0
 
+    cdef tuple as_arrays(self, Roster classes):
+        """Each one's place in `classes` plus 1, or 0 for none; and the probabilities. Adds the classes that are new."""
+        places, probabilities = np.zeros(self.count, np.int32), np.empty(self.count)
+        cdef int32_t[::1] place_at = places
+        cdef double[::1] probability_at = probabilities
+        for i in range(self.count):
+            token, probability_at[i] = <object>self.items[i].token, self.items[i].probability
+            if token is not None:
+                if classes.place_of(token) < 0:
+                    classes.add(token)
+                place_at[i] = classes.place_of(token) + 1
+        return places, probabilities
+
 
 cdef dict unseal_keys(dict by_token):
     for token in by_token:

@@ -8,9 +8,9 @@ cdef class EventBatch(LiveBatch):
     cdef Chances chances  # of all rows, or None
     cdef int64_t[::1] ends  # of each row's chances
 
-    def __cinit__(self, Live live not None, keys, ids, X, times, bint weigh):
+    def __cinit__(self, Live live not None, keys, ids, X, times, bint weigh, bint lenient=False):
         self.read_ids_and_times(live, ids, times)
-        self.rows = live.input.read_many(X, None if times is None else self.seconds, False)
+        self.rows = live.input.read_many(X, None if times is None else self.seconds, lenient)
         check_rows(self.rows.count, self.count, "ids")
         if live.keyed:
             self.keys = TokenColumn(keys, "keys", "key")
@@ -34,6 +34,26 @@ cdef class EventBatch(LiveBatch):
         live.fit_width(self.rows.size, "each row of X")
         live.input.fix_names(self.rows.names)
         return 0
+
+    cdef bint admits(self, Py_ssize_t i) except -1:
+        """In place of `check`, for a lenient batch: whether row i can be taken now. If not, `skip` it."""
+        cdef Row row
+        if not self.rows.is_sound(i):
+            return False
+        if self.live.spec.heap:
+            row.values, row.size = <double*>self.rows.at(i), self.rows.size
+            state = self.live.state_of(self.keys.hashes[i], <object>self.keys.at(i))
+            try:
+                self.live.model.vet(state, &row, self.rows.reading(i))
+            except TypeError:
+                return False
+        self.live.fit_width(self.rows.size, "each row of X")
+        return True
+
+    cdef int skip(self, Py_ssize_t i) except -1:
+        if self.chances is not None:
+            self.ends[i] = self.chances.count
+        return self.guesses.add(None, 0)
 
     cdef list foresee_lives(self, list lives):
         """A key that is pushed out and comes back starts afresh. Gives each row's place in `lives`, to which it adds

@@ -30,14 +30,20 @@ cdef class LabelBatch(LiveBatch):
             raise ValueError(f"ids has {self.count:,} rows, but labels has {self.codes.shape[0]:,}")
         self.weights, self.outcomes = live.model.read_weights(weights, self.count), np.empty(self.count, np.int32)
 
-    cdef int name_labels(self) except -1:
+    cdef int name_labels(self, bint lenient=False) except -1:
         for code, label in enumerate(self.values):
             try:
                 self.values[code] = self.live.as_named(seal(label, "label"))
             except ValueError as error:
-                raise in_row(error, int(np.argmax(np.asarray(self.codes) == code))) from None
+                if not lenient:
+                    raise in_row(error, int(np.argmax(np.asarray(self.codes) == code))) from None
+                self.values[code] = None
         self.tokens = PySequence_Fast_ITEMS(self.values)
         return 0
+
+    cdef inline bint admits(self, Py_ssize_t i) noexcept:
+        """After they were named leniently: whether row i has one of the classes."""
+        return self.tokens[self.codes[i]] != <PyObject*>None
 
     cdef int check(self) except -1:
         self.name_labels()
