@@ -192,9 +192,11 @@ def test_each_key_starts_from_the_trained_model():
 
 
 def test_a_timeline_refuses_what_it_cannot_read_safely():
-    columns = np.zeros(1), np.zeros(1, np.uint8), ["k"], [1], np.zeros((1, 1)), [None]
-    clock = {"now": 1, "ttl": 1, "key_ttl": 1}
+    events, labels = (["k"], [1], [[0.0]], [0]), (["k"], [1], ["a"], [0], [False])
+    options = {"now": 1, "ttl": 1, "key_ttl": 1, "weigh": False}
     with pytest.raises(ValueError, match="needs max_keys"):
-        _core.play_timeline(quantab.Fleet(quantab.NearestMean()), *columns, **clock)
-    with pytest.raises(ValueError, match="one length"):
-        _core.play_timeline(quantab.Fleet(quantab.NearestMean(), ttl=1, max_keys=9), *columns[:-1], [], **clock)
+        _core.play_timeline(quantab.Fleet(quantab.NearestMean()), events, labels, **options)
+    fleet = quantab.Fleet(quantab.NearestMean(), ttl=1, max_keys=9)
+    for short in range(len(labels)):
+        with pytest.raises(ValueError, match=r"one length|rows, but"):
+            _core.play_timeline(fleet, events, (*labels[:short], [], *labels[short + 1 :]), **options)

@@ -1,55 +1,49 @@
-# Events and labels, merged in order of time, through a fleet's own `arrive` and `take_label`. Every row moves the
-# clock, and two keys may use one id, so what becomes of a key never depends on the other keys of its fleet.
+# A batch of events and a batch of labels through a fleet, merged in order of time. It adds to their rules only what
+# keeps a key's results from depending on the other keys of its fleet: every row moves the clock, two keys may use one
+# id, and a row that is refused is skipped alone.
 
 cdef enum:
-    USED, WAITING, BAD_EVENT, BAD_LABEL, UNKNOWN_LABEL, DUPLICATE_LABEL, CONFLICTING_LABEL, LATE_LABEL
+    USED, WAITING, BAD_LABEL, UNKNOWN_LABEL, DUPLICATE_LABEL, CONFLICTING_LABEL, LATE_LABEL
 
-cdef enum:
-    OVERDUE = 2  # in `is_label`
+FATES = (None, "waiting", "bad label", "unknown label", "duplicate label", "conflicting label", "late label")
 
-FATES = (
-    None, "waiting", "bad event", "bad label", "unknown label", "duplicate label", "conflicting label", "late label"
-)
+
+cdef int compare_turns(const void* a, const void* b) noexcept nogil:
+    """Each is an event's number and a label's row."""
+    cdef int by = (<const int64_t*>a)[0] == (<const int64_t*>b)[0]
+    return 1 if (<const int64_t*>a)[by] > (<const int64_t*>b)[by] else -1
 
 
 @cython.final
 cdef class Timeline:
     cdef FleetBase fleet
     cdef double key_ttl
-    cdef const double[::1] times
-    cdef const uint8_t[::1] is_label
-    cdef Rows rows
-    cdef list keys, ids, labels, guesses
-    cdef list probabilities  # a dict or None for each row; itself None if they are not wanted
-    cdef uint8_t[::1] fates
+    cdef EventBatch events
+    cdef LabelBatch labels  # without times, since the clock has moved before each is taken
+    cdef TokenColumn label_keys
+    cdef const double[::1] label_times
+    cdef const uint8_t[::1] overdue
+    cdef uint8_t[::1] answered, fates  # by event, and by label
+    cdef int64_t[:, ::1] turns  # scratch
     cdef dict early  # the rows of labels that await their event, by key and id
-
-    cdef object token_for(self, key, id, int64_t* number):
-        """What the fleet calls an event, and its number or 0. An id in use by another key is paired with its own."""
-        number[0] = self.find(id)
-        cdef bint taken = number[0]
-        if taken and entry_matches(
-            &self.fleet.cell_at(event_at(&self.fleet.buffer, number[0]).cell).entry, token_hash(key), key
-        ):
-            return id
-        pair = key, id
-        number[0] = self.find(pair)
-        return pair if taken or number[0] else id
-
-    cdef int64_t find(self, token) except -1:
-        cdef int64_t number = index_find(&self.fleet.buffer.index, token_hash(token), token)
-        return number if number and self.fleet.awaited(number, self.fleet.clock.time) else 0
+    cdef bint has_pairs  # some event may go by its key and id together
 
     cdef int run(self, double now) except -1:
-        cdef Py_ssize_t i = 0
-        cdef Clock* clock = &self.fleet.clock
-        while i < self.times.shape[0]:
-            self.move_clock(self.times[i])
-            i = self.take_labels(i) if self.is_label[i] else self.take_event(i)
+        cdef Py_ssize_t i, j = 0
+        cdef Buffer* buffer = &self.fleet.buffer
+        self.labels.name_labels(True)
+        for number in range(buffer.index.floor, buffer.end):
+            token = event_at(buffer, number).route.entry.token
+            self.has_pairs |= token != NULL and type(<object>token) is tuple
+        for i in range(self.events.count):
+            j = self.take_labels_until(j, self.events.times[i])
+            self.move_clock(self.events.times[i])
+            self.take_event(i)
+        self.take_labels_until(j, INFINITY)
         self.move_clock(now)
         for rows in self.early.values():
-            for i in rows:
-                self.fates[i] = UNKNOWN_LABEL if is_expired(clock, self.times[i], now) else WAITING
+            for j in rows:
+                self.fates[j] = UNKNOWN_LABEL if is_expired(&self.fleet.clock, self.label_times[j], now) else WAITING
         return self.fleet.forget_expired(INT64_MAX)
 
     cdef int move_clock(self, double time) except -1:
@@ -61,98 +55,126 @@ cdef class Timeline:
             self.fleet.remove_key(slab.oldest)
         return 0
 
-    cdef Py_ssize_t take_event(self, Py_ssize_t i) except -1:
+    cdef int64_t find(self, uint64_t hash, token) except -1:
+        cdef int64_t number = index_find(&self.fleet.buffer.index, hash, token)
+        return number if number and self.fleet.awaited(number, self.fleet.clock.time) else 0
+
+    cdef int64_t identify(self, TokenColumn keys, TokenColumn ids, Py_ssize_t i) except -1:
+        """The number of the row's event, or 0. Where another key has or had its id, that is paired with its own key."""
+        cdef int64_t taken = self.find(ids.hashes[i], <object>ids.at(i)), number
+        if taken and entry_matches(
+            &self.fleet.cell_at(event_at(&self.fleet.buffer, taken).cell).entry, keys.hashes[i], <object>keys.at(i)
+        ):
+            return taken
+        if not (taken or self.has_pairs):
+            return 0
+        pair = keys.token(i), ids.token(i)
+        number = self.find(token_hash(pair), pair)
+        if taken or number:
+            ids.put(i, pair)
+            self.has_pairs = True
+        return number
+
+    cdef int take_event(self, Py_ssize_t i) except -1:
+        cdef EventBatch events = self.events
         cdef Py_ssize_t j
-        cdef int64_t number
-        if not self.rows.is_sound(i):
-            self.fates[i] = BAD_EVENT
-            return i + 1
-        key, id = seal(self.keys[i], "key"), seal(self.ids[i], "id")
-        token = self.token_for(key, id, &number)
-        probabilities = None if self.probabilities is None else {}
-        try:
-            self.guesses[i] = self.fleet.arrive_from_within(key, token, self.rows, i, self.times[i], probabilities)
-        except TypeError:  # text for a quantity
-            self.fates[i] = BAD_EVENT
-            return i + 1
-        if probabilities is not None:
-            self.probabilities[i] = unseal_keys(probabilities)
-        if self.early:
-            for j in self.early.pop((key, id), ()):
-                if is_expired(&self.fleet.clock, self.times[j], self.times[i]):
-                    self.fates[j] = UNKNOWN_LABEL
-                else:
-                    self.take_label(j, token)
-        return i + 1
-
-    cdef Py_ssize_t take_labels(self, Py_ssize_t start) except -1:
-        """Learn the labels of one moment in the order of their events, as a replay does. Gives the next row."""
-        cdef Py_ssize_t i = start
-        cdef int64_t number
-        cdef list due = []
-        while i < self.times.shape[0] and self.is_label[i] and self.times[i] == self.times[start]:
-            key, id = seal(self.keys[i], "key"), seal(self.ids[i], "id")
-            token = self.token_for(key, id, &number)
-            if number:
-                due.append((number, i, token))
-            elif not self.is_allowed(self.labels[i]):
-                self.fates[i] = BAD_LABEL
-            elif self.is_label[i] == OVERDUE:
-                self.fates[i] = LATE_LABEL
+        if not events.admits(i):
+            return events.skip(i)
+        waiting = self.early.pop((events.keys.token(i), events.ids.token(i)), None) if self.early else None
+        self.identify(events.keys, events.ids, i)
+        events.take(i, i + 1)
+        self.answered[i] = True
+        for j in waiting or ():
+            if is_expired(&self.fleet.clock, self.label_times[j], events.times[i]):
+                self.fates[j] = UNKNOWN_LABEL
             else:
-                self.early.setdefault((key, id), []).append(i)
-            i += 1
-        due.sort()
-        for _, row, token in due:
-            self.take_label(row, token)
-        return i
+                self.labels.ids.put(j, events.ids.token(i))
+                self.take_label(j)
+        return 0
 
-    cdef bint is_allowed(self, label) except -1:
-        try:
-            self.fleet.as_named(seal(label, "label"))
-        except (TypeError, ValueError):
-            return False
-        return True
+    cdef Py_ssize_t take_labels_until(self, Py_ssize_t j, double time) except -1:
+        while j < self.labels.count and self.label_times[j] <= time:
+            self.move_clock(self.label_times[j])
+            j = self.take_moment(j)
+        return j
 
-    cdef int take_label(self, Py_ssize_t i, token) except -1:
+    cdef Py_ssize_t take_moment(self, Py_ssize_t start) except -1:
+        """Learn the labels of one moment in the order of their events, as a replay does. Gives the next row."""
+        cdef Py_ssize_t j = start, due = 0
+        cdef int64_t number
+        while j < self.labels.count and self.label_times[j] == self.label_times[start]:
+            self.labels.look_ahead(&self.fleet.buffer.index, self.labels.ids, j)
+            if not self.labels.admits(j):
+                self.fates[j] = BAD_LABEL
+            else:
+                number = self.identify(self.label_keys, self.labels.ids, j)
+                self.turns[due, 0], self.turns[due, 1] = number, j
+                due += number != 0
+                if not number:
+                    self.set_aside(j)
+            j += 1
+        if due > 1:
+            qsort(&self.turns[0, 0], due, 2 * sizeof(int64_t), compare_turns)
+        for turn in range(due):
+            self.take_label(self.turns[turn, 1])
+        return j
+
+    cdef int set_aside(self, Py_ssize_t j) except -1:
+        if self.overdue[j]:
+            self.fates[j] = LATE_LABEL
+            return 0
+        id = self.labels.ids.token(j)  # which `identify` may have paired already
+        self.early.setdefault(id if type(id) is tuple else (self.label_keys.token(j), id), []).append(j)
+        return 0
+
+    cdef int take_label(self, Py_ssize_t j) except -1:
         try:
-            label = self.fleet.as_named(seal(self.labels[i], "label"))
-            outcome = self.fleet.take_label_from_within(token, label, 1, NAN)
-        except (TypeError, ValueError):  # not a label, one class too many, or the model refuses to learn the event
-            self.fates[i] = BAD_LABEL
+            self.labels.take(j, j + 1)
+        except (TypeError, ValueError):  # one class too many, or the model refuses to learn the event
+            self.fates[j] = BAD_LABEL
         else:
-            self.fates[i] = DUPLICATE_LABEL if outcome == DUPLICATE else CONFLICTING_LABEL * (outcome == CONFLICT)
+            outcome = self.labels.outcomes[j]
+            self.fates[j] = DUPLICATE_LABEL if outcome == DUPLICATE else CONFLICTING_LABEL * (outcome == CONFLICT)
         return 0
 
 
-def play_timeline(
-    FleetBase fleet not None, times, is_label, list keys not None, list ids not None, X, list labels not None, *,
-    double now, double ttl, double key_ttl, list probabilities=None,
-):
-    """Take rows that are sorted by time, with labels before the events of the same time, and move the clock to `now`.
+Played = namedtuple(
+    "Played", ["answered", "guesses", "fates", "classes", "ends", "chances", "probabilities"], module=__name__
+)
 
-    Ids must not be tuples. The fleet needs a ttl, which `ttl` replaces, and `max_keys`, which keeps its keys in order
-    of use. A label without an event is learned right after that comes, if it does within `ttl`; but if its `is_label`
-    is 2, the caller knows that its event has come and gone, and it is late. Gives each row's guess and its index into
-    FATES. A row that is still waiting must be given again. `probabilities`, a list with an item for each row, gets each
-    event's dict.
+
+def play_timeline(FleetBase fleet not None, events, labels, *, double now, double ttl, double key_ttl, bint weigh):
+    """Take events (keys, ids, X, times) and labels (keys, ids, labels, times, overdue), and move the clock to `now`.
+
+    Each are sorted by time, and labels go before the events of their time. Ids must not be tuples. The fleet needs a
+    ttl, which `ttl` replaces, and `max_keys`, which keeps its keys in order of use. A label without an event is learned
+    right after that comes, if it does within `ttl`; but if it is overdue, its event has come and gone, and it is late.
+
+    Gives for each event whether it was answered, and its guess; for each label its index into FATES, where one that is
+    waiting must be given again; and the classes, of which guesses and chances are indices, with None first. With
+    `weigh`, the chances and their probabilities stand in a row, and each event has the end of its own.
     """
-    cdef Timeline batch = Timeline()
-    fleet.check_attached()
+    cdef Timeline line = Timeline()
+    keys, ids, X, times = events
+    line.fleet, line.events = fleet, EventBatch(fleet, keys, ids, X, times, weigh, True)
     if not (fleet.clock.ttl and fleet.max_keys and ttl > 0 and key_ttl > 0):
         raise ValueError("a fleet that plays a timeline needs max_keys, and a positive ttl and key_ttl")
-    batch.times, batch.is_label, batch.rows = times, is_label, fleet.input.read_many(X, None, True)
-    if {len(times), len(is_label), len(keys), len(ids), len(labels), len(probabilities or ids)} != {batch.rows.count}:
+    keys, ids, values, times, overdue = labels
+    line.labels, line.label_keys = LabelBatch(fleet, ids, values, None, None), TokenColumn(keys, "keys", "key")
+    if {line.label_keys.count, len(times), len(overdue)} != {line.labels.count}:
         raise ValueError("the columns must be of one length")
-    fates = np.zeros(batch.rows.count, np.uint8)
-    batch.fleet, batch.keys, batch.ids, batch.labels, batch.key_ttl = fleet, keys, ids, labels, key_ttl
-    batch.probabilities = probabilities or None
-    batch.guesses, batch.fates, batch.early = [None] * batch.rows.count, fates, {}
+    line.label_times, line.overdue = read_time_column(times, len(times)), np.asarray(overdue, np.uint8)
+    answered, fates = np.zeros(line.events.count, np.uint8), np.zeros(line.labels.count, np.uint8)
+    line.answered, line.fates, line.turns = answered, fates, np.empty((line.labels.count, 2), np.int64)
+    line.key_ttl, line.early = key_ttl, {}
     with fleet.lock:
         if ttl != fleet.clock.ttl:
             fleet.change_ttl(ttl)
-        batch.run(now)
-    return batch.guesses, fates
+        line.run(now)
+    cdef Roster classes = Roster()
+    guesses, _ = line.events.guesses.as_arrays(classes)
+    weighed = (np.asarray(line.events.ends), *line.events.chances.as_arrays(classes)) if weigh else (None,) * 3
+    return Played(answered.view(bool), guesses, fates, [None, *[unseal(token) for token in classes.tokens()]], *weighed)
 
 
 def remembers_events(FleetBase fleet not None):

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from quantab import _core
 from quantab.fleet import Fleet
@@ -20,6 +21,7 @@ from quantab.snapshot import dumps, loads
 
 COLUMNS = ("is_label", "key", "id", "time", "label")
 _PROBLEMS = pa.array(_core.FATES, pa.string())
+_BAD_EVENT = pa.scalar("bad event")
 _WAITING = _core.FATES.index("waiting")
 
 
@@ -50,7 +52,7 @@ class Bucket:
         """The output for a whole history."""
         rows, bad = _split(rows, _is_complete(rows))
         output, _ = self._play(self.new_fleet(), rows, self._noted(rows), math.inf)
-        return pa.concat_tables([output, self._skipped(bad, "bad")])
+        return pa.concat_tables([output, *self._skipped(bad, "bad")])
 
     def advance(self, state: State | None, rows: pa.Table, watermark: int, passed: int | None = None) -> Step:
         """Take in rows, in any order, and give the output for all that are now older than the watermark.
@@ -65,7 +67,7 @@ class Bucket:
         ready, ahead = _split(rows, pc.less(rows["time"], watermark))
         noted = pa.concat_tables([*earlier, self._noted(ready)])
         output, waiting = self._play(fleet, ready, noted, watermark)
-        output = pa.concat_tables([output, self._skipped(bad, "bad"), self._skipped(late, "late")])
+        output = pa.concat_tables([output, *self._skipped(bad, "bad"), *self._skipped(late, "late")])
         noted = noted.filter(pc.greater_equal(noted["time"], watermark - 2 * self.ttl))
 
         # Expiry and settling are exact whenever they are done, so a quiet bucket is woken only once in each ttl.
@@ -98,45 +100,56 @@ class Bucket:
     def _play(self, fleet: Fleet, rows: pa.Table, noted: pa.Table, now: float) -> tuple[pa.Table, pa.Table]:
         """Give the output, and the labels that still await their event."""
         features = rows.column_names[len(COLUMNS) :]
-        # Sorting by every column leaves nothing to the order of reading, even between rows that share an id.
-        rest = [(name, "ascending") for name in ("id", "key", "label", *features)]
-        rows = rows.sort_by([("time", "ascending"), ("is_label", "descending"), *rest])
-        is_label = rows["is_label"].to_numpy()
-        labels, kinds = np.empty(len(rows), object), is_label.astype(np.uint8)
-        labels[is_label] = rows["label"].filter(rows["is_label"]).to_numpy()
-        if len(noted):
-            kinds[is_label] += _overdue.are_overdue(rows.select(_overdue.NOTED).filter(is_label), noted, self.ttl)
-        columns = [rows[name] for name in features]
-        odds: list[Any] = [None] * len(rows)
-        guesses, fates = _core.play_timeline(
+        labels, events = _split(rows, rows["is_label"])
+        labels, events = _sorted(labels, ["label"]), _sorted(events, features)
+        columns = [events[name] for name in features]
+        X = _features.as_table(self.model, self.fields, columns) if self.fields else _features.as_matrix(columns)
+        overdue = _overdue.are_overdue(labels, noted, self.ttl) if len(noted) else np.zeros(len(labels), np.bool_)
+        played = _core.play_timeline(
             fleet,
-            rows["time"].to_numpy().astype(np.float64),
-            kinds,
-            _to_list(rows["key"]),
-            _to_list(rows["id"]),
-            _features.as_table(self.model, self.fields, columns) if self.fields else _features.as_matrix(columns),
-            labels.tolist(),
+            (_shared(events["key"]), events["id"].to_numpy(), X, events["time"].to_numpy()),
+            (
+                _shared(labels["key"]),
+                labels["id"].to_numpy(),
+                _shared(labels["label"]),
+                labels["time"].to_numpy(),
+                overdue,
+            ),
             now=now,
             ttl=self.ttl,
             key_ttl=self.key_ttl or math.inf,
-            probabilities=odds if self.probabilities else None,
+            weigh=self.probabilities,
         )
-        waiting = fates == _WAITING
-        output = self._output(rows, pa.array(guesses, rows["label"].type), _PROBLEMS.take(fates), odds)
-        return output.filter(~is_label | ((fates != 0) & ~waiting)), rows.filter(waiting)
+        output, waiting = self._answers(events, played), played.fates == _WAITING
+        if (unused := (played.fates != 0) & ~waiting).any():
+            reported = self._unanswered(labels.filter(unused), _PROBLEMS.take(played.fates[unused]))
+            output = pa.concat_tables([reported, output]).sort_by("time")
+        return output, labels.filter(waiting)
 
-    def _skipped(self, rows: pa.Table, why: str) -> pa.Table:
-        problems = pc.if_else(rows["is_label"], f"{why} label", f"{why} event")
-        return self._output(rows, pa.nulls(len(rows), rows["label"].type), problems, [None] * len(rows))
+    def _answers(self, events: pa.Table, played: _core.Played) -> pa.Table:
+        classes = pa.array(played.classes, events["label"].type)
+        columns = {name: events[name] for name in ("key", "id", "time")}
+        columns |= {
+            "prediction": classes.take(played.guesses),
+            "problem": pc.if_else(played.answered, None, _BAD_EVENT),
+        }
+        if played.ends is not None:
+            offsets, mask = pa.array(np.append(0, played.ends), pa.int32()), pa.array(~played.answered)
+            columns["classes"] = pa.ListArray.from_arrays(offsets, classes.take(played.chances), mask=mask)
+            columns["probabilities"] = pa.ListArray.from_arrays(offsets, played.probabilities, mask=mask)
+        return pa.table(columns)
 
-    def _output(self, rows: pa.Table, predictions: pa.Array, problems: pa.Array, odds: list[Any]) -> pa.Table:
-        columns = {name: rows[name] for name in ("key", "id", "time")}
-        columns |= {"prediction": predictions, "problem": problems}
+    def _skipped(self, rows: pa.Table, why: str) -> list[pa.Table]:
+        if not len(rows):
+            return []
+        return [self._unanswered(rows, pc.if_else(rows["is_label"], f"{why} label", f"{why} event"))]
+
+    def _unanswered(self, rows: pa.Table, problems: pa.Array) -> pa.Table:
+        columns, label_type = {name: rows[name] for name in ("key", "id", "time")}, rows["label"].type
+        columns |= {"prediction": pa.nulls(len(rows), label_type), "problem": problems}
         if self.probabilities:
-            classes = [None if each is None else list(each) for each in odds]
-            shares = [None if each is None else list(each.values()) for each in odds]
-            columns["classes"] = pa.array(classes, pa.list_(predictions.type))
-            columns["probabilities"] = pa.array(shares, pa.list_(pa.float64()))
+            columns["classes"] = pa.nulls(len(rows), pa.list_(label_type))
+            columns["probabilities"] = pa.nulls(len(rows), pa.list_(pa.float64()))
         return pa.table(columns)
 
 
@@ -155,8 +168,20 @@ def _split(rows: pa.Table, condition: pa.ChunkedArray) -> tuple[pa.Table, pa.Tab
     return rows.filter(condition), rows.filter(pc.invert(condition))
 
 
-def _to_list(column: pa.ChunkedArray) -> list[Any]:
-    return list(column.to_numpy().tolist())  # far quicker than to_pylist
+def _sorted(rows: pa.Table, rest: list[str]) -> pa.Table:
+    """By every column, which leaves nothing to the order of reading, even between rows that share an id."""
+    times = rows["time"].to_numpy()
+    if (times[:-1] < times[1:]).all():
+        return rows
+    return rows.combine_chunks().sort_by([(name, "ascending") for name in ("time", "id", "key", *rest)])
+
+
+def _shared(column: pa.ChunkedArray) -> NDArray[Any]:
+    """Equal values as one object, which is then made and hashed once."""
+    if pa.types.is_primitive(column.type):
+        return np.asarray(column.to_numpy())
+    coded = column.combine_chunks().dictionary_encode()
+    return np.asarray(coded.dictionary.to_numpy(zero_copy_only=False)[coded.indices.to_numpy()])
 
 
 def _to_bytes(rows: pa.Table) -> bytes:
