@@ -101,10 +101,6 @@ cdef class Labelling(Silence):
     cdef int take_checked_label(self, uint64_t hash, token, label, double weight, double time) except -1 nogil:
         return self.receive_label(hash, token, label, weight, time, CHECKED_LABEL)
 
-    cdef int take_label_from_within(self, token, label, double weight, double time) except -1:
-        """One compiled copy for the callers that need no speed."""
-        return self.receive_label(token_hash(token), token, label, weight, time, NEW_LABEL)
-
     cdef double pass_time_of_label(
         self, int64_t number, label, double time, double now, Manner manner
     ) except? -1 nogil:

@@ -111,12 +111,6 @@ cdef class Live(Labelling):
             self.meet_early_label(hash, token)
         return class_token(self.state_in(cell), event.guess)
 
-    cdef object arrive_from_within(self, key, token, Rows rows, Py_ssize_t i, double time, dict probabilities):
-        """The same for a row of a batch."""
-        cdef Row row
-        row.values, row.size = <double*>rows.at(i), rows.size
-        return unseal(self.vet_and_arrive(key, token, &row, time, rows.reading(i), probabilities))
-
     cdef bint oldest_is_awaited(self) noexcept nogil:
         cdef int64_t number = self.buffer.index.floor
         return event_at(&self.buffer, number).label == PENDING and not self.is_past(number, self.clock.time)
