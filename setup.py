@@ -64,8 +64,8 @@ def parts(*suffixes: str) -> list[str]:
 core = Extension(
     "quantab._core",
     ["quantab/_core.pyx", *parts(".c")],
-    include_dirs=[numpy.get_include(), "quantab/_parts"],
-    depends=["setup.py", *parts(".h", ".pxi")],
+    include_dirs=[numpy.get_include(), "quantab/_parts", "quantab/include"],
+    depends=["setup.py", "quantab/include/quantab_api.h", *parts(".h", ".pxi")],
     define_macros=[("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION"), ("CYTHON_CLINE_IN_TRACEBACK", "0")],
     extra_compile_args=compile_flags,
     extra_link_args=SANITIZERS[SANITIZE],
@@ -75,6 +75,7 @@ setup(
     cmdclass={"build_ext": BuildCore},
     ext_modules=cythonize(
         core,
+        include_path=["quantab/include"],
         build_dir=f"build/{SANITIZE or 'plain'}",
         compiler_directives={"boundscheck": SANITIZE == "address"},
         cache="CYTHON_CACHE_DIR" in os.environ,

@@ -1,6 +1,9 @@
 """Classify a drifting stream whose true labels arrive late."""
 
+from pathlib import Path as _Path
+
 try:
+    from quantab._core import C_API as _C_API  # noqa: F401 (where quantab_api.h looks for it)
     from quantab._core import (
         AntiBayes,
         AutoClassifier,
@@ -51,9 +54,15 @@ __all__ = [
     "TextClassifier",
     "dumps",
     "evaluate",
+    "get_include",
     "horizon_accuracy",
     "load",
     "loads",
     "save",
     "synthetic",
 ]
+
+
+def get_include() -> str:
+    """The folder with the C API's `quantab_api.h` and `quantab_api.pxd`."""
+    return str(_Path(__file__).with_name("include"))

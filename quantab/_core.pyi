@@ -417,6 +417,7 @@ class FleetBase(SavedLive):
     def _template(self) -> Any: ...
     def _export_key(self, key: _Token) -> Exported: ...
 
+C_API: object
 FATES: tuple[str | None, ...]
 
 def play_timeline(

@@ -8,7 +8,8 @@ from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_Resize
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_AsDouble
-from cpython.object cimport Py_EQ, PyObject, PyObject_GenericSetAttr, PyObject_Hash
+from cpython.object cimport PyObject, PyObject_GenericSetAttr, PyObject_Hash
+from cpython.pycapsule cimport PyCapsule_New
 from cpython.pystate cimport PyThreadState
 from cpython.ref cimport Py_INCREF, Py_XDECREF
 from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
@@ -19,6 +20,10 @@ from libc.math cimport INFINITY, NAN, exp, fabs, frexp, isfinite, isnan, log, sq
 from libc.stdint cimport INT64_MAX, int16_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
 from libc.stdlib cimport calloc, free, malloc, qsort, realloc
 from libc.string cimport memchr, memcmp, memcpy, memmove, memset
+from quantab_api cimport (
+    QUANTAB_API_VERSION, QUANTAB_BAD_X, QUANTAB_FAILED, QUANTAB_NO_GUESS, QUANTAB_OTHER_CLASS, QUANTAB_REFUSED,
+    quantab_api, quantab_handle,
+)
 
 import contextlib
 import copy
@@ -154,6 +159,8 @@ include "_parts/replay/replaying.pxi"
 include "_parts/replay/replay.pxi"
 include "_parts/replay/into_live.pxi"
 include "_parts/replay/horizon.pxi"
+
+include "_parts/capi/handle.pxi"
 
 cdef object public_class
 for public_class in (*Model.__subclasses__(), MeanTracker, QuantileTracker, QuantilePair):

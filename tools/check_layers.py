@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-CORE_LAYERS = ["base", "inputs", "trackers", "model", "models", "text", "pending", "live", "replay"]
+CORE_LAYERS = ["base", "inputs", "trackers", "model", "models", "text", "pending", "live", "replay", "capi"]
 PYTHON_LAYERS = [
     {"_core", "_parts"},
     {"snapshot", "_pickling"},

@@ -1,4 +1,8 @@
+import contextlib
+import ctypes
+import subprocess
 import sys
+import sysconfig
 import threading
 import time
 import uuid
@@ -6,7 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from c_api import opened
 
+import quantab
 from quantab import AntiBayes, Fleet, MeanTracker, NearestMean, Outcome, Stream, dumps, evaluate, loads
 
 RATE = 1e-7  # so that a mean that starts at 0 and is fed ones counts its updates
@@ -153,3 +159,111 @@ def test_a_batch_lets_other_threads_run():
         turns += 1
         time.sleep(0.001)
     assert turns > 3
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="needs free-threaded Python")
+@pytest.mark.unsanitized
+def test_importing_leaves_the_gil_off():
+    subprocess.run([sys.executable, "-c", "import quantab, sys; sys.exit(sys._is_gil_enabled())"], check=True)
+
+
+@pytest.mark.parametrize("kind", [ctypes.CFUNCTYPE, ctypes.PYFUNCTYPE])
+def test_c_callers_with_or_without_the_gil_lose_no_update(kind):
+    model = NearestMean(RATE)
+    model.update(0, "a")
+    stream, ones = Stream(model), np.ones(3000)
+    with opened(model, ["a", *range(40)], kind=kind) as handle:
+        together(
+            [
+                *[lambda: [(handle.update(1, 0), handle.probabilities(1)) for _ in range(3000)]] * 2,
+                lambda: [handle.update(-1, place) for place in range(1, 41)],  # each may move the state
+                lambda: [(stream.classify(id, 1.0), stream.label(id, "a")) for id in range(3000)],
+                lambda: [model.update_many(ones, ["a"] * 3000) for _ in range(20)],
+            ],
+            lambda: loads(dumps(stream)),
+        )
+    assert (model.mean("a"), len(model.classes)) == (mean_after(69_000), 41)
+
+
+@pytest.mark.filterwarnings("ignore:events are dropped")
+@pytest.mark.parametrize("keyed", [False, True])
+@pytest.mark.parametrize(
+    ("make", "x"),
+    [
+        (quantab.AutoClassifier, {"a": 1.0, "b": 2.0}),
+        (lambda: quantab.EventClassifier(texts=["c"]), {"a": 1.0, "b": "word", "c": "some words"}),
+        (lambda: quantab.TextClassifier(history=20), "some words"),
+    ],
+)
+def test_every_call_of_a_live_object_may_come_at_once(make, x, keyed, tmp_path):
+    settings = {"capacity": 300, "ttl": 40, "default_label": "a", "early_labels": 9, "monitor": True}
+    live = Fleet(make(), max_keys=3, **settings) if keyed else Stream(make(), **settings)
+
+    def singly(name):
+        for i in range(400):
+            live.predict(*[i % 4][:keyed], f"{name}{i}", x, i)
+            live.label(f"{name}{i - 2}", "abc"[i % 3])
+
+    def in_batches(name):
+        for i in range(0, 400, 40):
+            ids = [f"{name}{i + j}" for j in range(40)]
+            live.predict_many(*[np.arange(40) % 4][:keyed], ids, [x] * 40, range(i, i + 40))
+            live.label_many(ids, ["a", "b"] * 20)
+
+    def save():
+        for _ in range(5):
+            quantab.save(live, tmp_path / "state")
+            quantab.load(tmp_path / "state")
+
+    def operate():
+        assert (live.stats.pending <= 300, live.ttl, "monitor=True" in repr(live)) == (True, 40, True)
+        assert live.health.alarms is not None
+        live.resize(capacity=500 - live.capacity)
+        live.advance()
+        live.set_monitor(True)
+        with contextlib.suppress(KeyError):
+            live.drop_class("c")
+        with contextlib.suppress(KeyError):
+            (live[0] if keyed else live.model).probabilities(x)
+
+    together(
+        [lambda: singly("p"), lambda: singly("q"), lambda: in_batches("r"), lambda: in_batches("s"), save], operate
+    )
+    assert (live.stats.events, loads(dumps(live)).stats) == (1600, live.stats)
+
+
+def test_streams_may_come_and_go_while_their_model_drops_classes():
+    model = NearestMean()
+    model.update(0, "a")
+
+    def drop():
+        model.update(1, "b")
+        model.drop_class("b")
+
+    def worker():
+        return {Stream(model).classify("id", 1) for _ in range(3000)}
+
+    assert set.union(*together([worker] * 3, drop)) <= {"a", "b"}
+
+
+@pytest.mark.unsanitized  # the sanitizer cannot see Python's side of a container
+def test_an_event_that_another_thread_changes_is_read_whole_or_refused():
+    row, fields = [1.0] * 8, {str(i): float(i) for i in range(8)}
+    numbers, events = Stream(NearestMean()), Stream(quantab.EventClassifier(), monitor=True)
+
+    def worker():
+        taken = 0
+        for id in range(4000):
+            for live, x in (numbers, row), (events, fields):
+                with contextlib.suppress(RuntimeError, ValueError):
+                    live.classify(id, x)
+                    taken += 1
+        return taken
+
+    def meddle():
+        row[:] = [time.time() for _ in range(8)]
+        fields.update({f"more {i}": time.time() for i in range(20)})
+        for i in range(20):
+            del fields[f"more {i}"]
+
+    assert together([worker], meddle) == [numbers.stats.events + events.stats.events]

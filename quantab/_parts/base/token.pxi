@@ -11,7 +11,6 @@ cdef extern from "base/token.h" nogil:
     bint same_types(object a, object b)
     bint PyLong_CheckExact(object token)
     Py_ssize_t python_hash "PyObject_Hash" (object token)  # which cannot fail, but needs the GIL
-    bint python_equal "PyObject_RichCompareBool" (object a, object b, int operation)
 
 cdef object UUID_MARK = UUID
 cdef object UUID_SAFETY = SafeUUID.unknown
@@ -63,4 +62,8 @@ cdef inline bint tokens_equal(a, b) noexcept nogil:
     if likely(equal >= 0):
         return equal
     come_back()
-    return python_equal(a, b, Py_EQ)
+    return python_equal(a, b)
+
+
+cdef bint python_equal(a, b) noexcept with gil:
+    return a == b

@@ -35,8 +35,11 @@ cdef class Model(Learning):
 
     cdef inline bint learn_simply(self, const double* x, Py_ssize_t size, int k, double weight) noexcept nogil:
         """Learn a class that the model has, unless something might be refused."""
-        if unlikely(k >= self.state.classes or size != self.spec.features or self.spec.refuses != NULL):
+        if unlikely(k >= self.state.classes or size != self.spec.features):
             return False
+        if unlikely(self.spec.refuses != NULL):
+            if self.spec.observe or self.spec.refuses(&self.spec, &self.state, x, k):
+                return False
         step_learn(&self.spec, &self.state, step_note(&self.spec, &self.state, x, self.note), k, weight)
         self.lessons += 1
         return True
