@@ -4,8 +4,6 @@ import copy
 import gc
 import random
 import sys
-import threading
-import time
 import uuid
 from datetime import UTC, datetime, timedelta
 
@@ -14,7 +12,7 @@ import pandas as pd
 import pytest
 
 import quantab
-from quantab import AntiBayes, EventClassifier, Fleet, NearestMean, Outcome, Stream, TextClassifier, dumps, loads
+from quantab import AntiBayes, EventClassifier, Fleet, NearestMean, Outcome, Stream, TextClassifier, dumps
 from quantab.snapshot import _saving
 
 pytestmark = pytest.mark.filterwarnings("ignore:(events are dropped|a time far ahead)")
@@ -241,26 +239,3 @@ def test_a_save_that_has_begun_shows_nothing_of_a_later_batch(tmp_path):
     fleet.classify_many(np.arange(1000) % 70, range(1000, 2000), np.ones(1000))
     saving.finish()
     assert dumps(quantab.load(tmp_path / "state")) == before
-
-
-@pytest.mark.parametrize("kind", ["count", "text", "uuid"])
-def test_other_threads_run_during_a_batch_and_never_see_half_of_it(kind):
-    stream = Stream(EventClassifier(), classes=["a", "b"], default_label="a", ttl=100, monitor=True)
-    rows, seen, turns = 6000, set(), 0
-    ids, X = [IDS[kind](n) for n in range(rows)], np.random.default_rng(0).normal(size=(rows, 20))
-    stream.predict("first", X[0], 0)  # which names the monitor's fields
-    batch = threading.Thread(target=stream.predict_many, args=(ids, X, np.arange(rows)))
-    reader = threading.Thread(target=lambda: seen.update(loads(dumps(stream)).stats.events for _ in range(3)))
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(1000)  # now only a call that gives up the GIL lets another thread in
-    try:
-        batch.start()
-        reader.start()
-        while batch.is_alive():
-            turns += 1
-            time.sleep(0.001)
-        reader.join()
-    finally:
-        sys.setswitchinterval(interval)
-    assert turns > 20
-    assert seen <= {1, rows + 1}

@@ -51,12 +51,12 @@ cdef class Lock:
         end_listing()
 
     def __dealloc__(self):
+        begin_listing()
         if self.link_here:
-            begin_listing()
             self.link_here[0] = self.next_lock
-            if self.next_lock:
-                (<Lock>self.next_lock).link_here = self.link_here
-            end_listing()
+        if self.next_lock:
+            (<Lock>self.next_lock).link_here = self.link_here
+        end_listing()
 
     cdef inline int enter(self) except -1:
         """Gives what `leave` needs."""

@@ -32,11 +32,12 @@ cdef tuple OUTCOMES = (
 cdef object used_by_every_thread
 for used_by_every_thread in (*OUTCOMES, OUTCOMES, PREDICTION, NEW_TUPLE, ONE, UUID_MARK, UUID_SAFETY):
     make_immortal(used_by_every_thread)
-cdef dict FIRST_COUNTERS = {
-    "wrong": WRONG, "correct": CORRECT, "duplicates": DUPLICATE, "conflicts": CONFLICT, "unknown": UNKNOWN,
-    "dropped": DROPPED,
-}
-cdef dict LATER_COUNTERS = {"late": LATE, "defaulted": DEFAULTED, "wild_times": WILD_TIMES}  # saved unless 0
+# Not dicts: without the GIL, going through one takes a lock of its own, which a fork can leave held for good.
+cdef tuple FIRST_COUNTERS = (
+    ("wrong", WRONG), ("correct", CORRECT), ("duplicates", DUPLICATE), ("conflicts", CONFLICT), ("unknown", UNKNOWN),
+    ("dropped", DROPPED),
+)
+cdef tuple LATER_COUNTERS = (("late", LATE), ("defaulted", DEFAULTED), ("wild_times", WILD_TIMES))  # saved unless 0
 
 
 cdef struct Scores:
@@ -62,14 +63,14 @@ cdef inline int64_t scores_total(const Scores* scores) noexcept nogil:
 
 
 cdef dict scores_by_name(const Scores* scores, bint with_zeros):
-    counts = {name: scores.counts[<int>i] for name, i in FIRST_COUNTERS.items()}
-    later = {name: scores.counts[<int>i] for name, i in LATER_COUNTERS.items()}
+    counts = {name: scores.counts[<int>i] for name, i in FIRST_COUNTERS}
+    later = {name: scores.counts[<int>i] for name, i in LATER_COUNTERS}
     return counts | {name: count for name, count in later.items() if count or with_zeros}
 
 
 cdef int restore_scores(Scores* scores, state) except -1:
-    for name, i in (FIRST_COUNTERS | LATER_COUNTERS).items():
-        count = state["counts"][name] if name in FIRST_COUNTERS else state["counts"].get(name, 0)
+    for name, i in FIRST_COUNTERS + LATER_COUNTERS:
+        count = state["counts"][name] if (name, i) in FIRST_COUNTERS else state["counts"].get(name, 0)
         scores.counts[<int>i] = as_count(count, name, 0, INT64_MAX // 8)
     scores.recent_correct, scores.recent_scored = [as_finite(value, "recent") for value in state["recent"]]
     expect(0 <= scores.recent_correct <= scores.recent_scored, "counts")

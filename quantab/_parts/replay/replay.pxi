@@ -135,8 +135,8 @@ cdef class ReplayBase(Replaying):
                     events.put_tagged(TAG_INT, number)
                     self.input.write_slot(events, event_slot(&self.buffer, event))
         return {
-            "counts": dict.fromkeys(FIRST_COUNTERS, 0), "recent": [0, 0], "clock": -DBL_MAX, "follows_wall": False,
-            "first_event": 1 if self.width else None,
+            "counts": {name: 0 for name, _ in FIRST_COUNTERS}, "recent": [0, 0],
+            "clock": -DBL_MAX, "follows_wall": False, "first_event": 1 if self.width else None,
             "labels": labels.tokens.finish(), "cells": cells.finish(), "events": events.finish(),
         }
 
