@@ -43,16 +43,17 @@ cdef class Upkeep(Batches):
             raise ValueError(f"default_label {brief(default_label)} is not one of the classes {brief(classes)}")
         if type(classes) is not SavedValues:  # a model may have been given another class since, and must still load
             check_named(model, named)
-        with learner.lock:  # from the first line on, the model may tell it of a class that goes
-            self.attach(model, keyed, self_train)
-            self.room, self.max_keys, self.early_limit = events, keys, early
-            self.classes = named or (None if default is None else Roster([default]))
-            self.only_named = named is not None
-            self.default_label = None if default is None else self.as_named(default)
-            self.elaborate = self.classes is not None or early > 0 or learner.takes_weights
-            self.clock.time = -DBL_MAX
-            self.clock.ttl = seconds
-            return monitored and self.start_monitor()
+        self.attach(model, keyed, self_train)
+        self.room, self.max_keys, self.early_limit = events, keys, early
+        self.classes = named or (None if default is None else Roster([default]))
+        self.only_named = named is not None
+        self.default_label = None if default is None else self.as_named(default)
+        self.elaborate = self.classes is not None or early > 0 or learner.takes_weights
+        self.clock.time = -DBL_MAX
+        self.clock.ttl = seconds
+        if monitored:
+            self.start_monitor()
+        return self.model.add_follower(self)  # last, since another thread may then tell it of a class that goes
 
     cdef int start_monitor(self) except -1:
         self.monitor, self.elaborate = Monitor(self.input), True

@@ -44,7 +44,7 @@ cdef class Driver(Follower):
         self.spec, self.model_state = &model.spec, &model.state
         self.input, self.keyed = way_in, keyed
         self.self_train_asked, self.self_train = self_train, self_train and not model.spec.heap
-        return model.add_follower(self)
+        return 0
 
     cdef void stop_following(self) noexcept:
         """The last subclass calls this, since its destructor runs first."""

@@ -5,6 +5,7 @@ cdef class ReplayBase(Replaying):
         self.delay = max(1, as_count(delay, "delay", 0, INT64_MAX // 4))
         self.attach(model, as_flag(keyed, "keyed"), as_flag(self_train, "self_train"))
         self.in_order = as_flag(in_order, "in_order")
+        self.model.add_follower(self)
 
     @property
     def model(self):
