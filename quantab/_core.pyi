@@ -420,20 +420,25 @@ class FleetBase(SavedLive):
 C_API: object
 FATES: tuple[str | None, ...]
 
+class Played(NamedTuple):
+    answered: NDArray[np.bool_]
+    guesses: NDArray[np.int32]
+    fates: NDArray[np.uint8]
+    classes: list[_Token | None]
+    ends: NDArray[np.int64] | None
+    chances: NDArray[np.int32] | None
+    probabilities: NDArray[np.float64] | None
+
 def play_timeline(
     fleet: FleetBase,
-    times: NDArray[np.float64],
-    is_label: NDArray[np.uint8],
-    keys: list[_Token],
-    ids: list[_Token],
-    X: Any,
-    labels: list[_Token],
+    events: tuple[Any, Any, Any, Any],
+    labels: tuple[Any, Any, Any, Any, Any],
     *,
     now: float,
     ttl: float,
     key_ttl: float,
-    probabilities: list[Any] | None = None,
-) -> tuple[list[_Token], NDArray[np.uint8]]: ...
+    weigh: bool,
+) -> Played: ...
 def remembers_events(fleet: FleetBase) -> bool: ...
 
 @disjoint_base
