@@ -8,6 +8,7 @@ import lzma
 import random
 import tarfile
 import zipfile
+from contextlib import ExitStack
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -21,6 +22,9 @@ import pytest
 
 import quantab
 from quantab.cli.reading import containers, delimited
+from quantab.cli.reading.names import Wanted
+from quantab.cli.reading.reader import EventReader
+from quantab.cli.reading.source import Spelling
 
 RANDOM = np.random.default_rng(0)
 RIPE = RANDOM.random(30) < 0.5
@@ -399,3 +403,17 @@ def test_a_resumed_run_classifies_a_file_without_labels(cli):
         assert Path("new.out").read_text() == Path("blank.out").read_text()
     PEARS[["firm", "label"]].to_csv("new.csv", index=False)
     assert "the saved run's --features" in cli("run new.csv --resume state", status=2).err
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_well_quoted_file_is_never_taken_for_an_awkward_one(tmp_path, seed):
+    draw = random.Random(seed)
+    words = ["it's", "'tis", "dogs'", '"hi"', '12"', "a,", "b;", "|", "x:1", "\n", "\t", "\\", *["plain", "word"] * 6]
+    notes = [" ".join(draw.choices(words, k=draw.randint(1, 6))).strip() or "x" for _ in range(draw.choice([4, 40]))]
+    table = pd.DataFrame({"the note": notes, "the class": draw.choices(["very good", "not good"], k=len(notes))})
+    columns, quoting = draw.sample(list(table), 2), draw.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+    table[columns].to_csv(tmp_path / "in", index=False, sep=",;|\t"[seed % 4], quoting=quoting)
+    with ExitStack() as cleanup:
+        wanted = Wanted(label="the class", text="the note")
+        [chunk] = EventReader([str(tmp_path / "in")], wanted, Spelling(), cleanup).chunks()
+    assert list(chunk.texts) == notes

@@ -63,7 +63,7 @@ def _facts(setup: RunSetup, reader: EventReader, counts: Counts, first: Scores) 
             (file.unknown, f"{counted(file.unknown, 'unknown id')} (passed over)"),
         ]
         facts += [("labels", f"{file.labels:,} in {file.name}"), *(("", text) for count, text in unused if count)]
-    facts += setup.facts(list(reader.sparse_names))
+    facts += setup.facts(reader.sparse_names)
     by_reason: dict[str, list[str]] = {}
     for name, reason in _left_out(reader).items():
         by_reason.setdefault(reason, []).append(name)
@@ -94,7 +94,7 @@ def as_json(
     setup: RunSetup, reader: EventReader, counts: Counts, scores: dict[str, Scores], spells: list[Spell] | None
 ) -> dict[str, Any]:
     first, file = next(iter(scores.values())), reader.label_file
-    sparse = {"features": list(reader.sparse_names)} if setup.wanted.sparse else {}
+    sparse = {"features": reader.sparse_names} if setup.wanted.sparse else {}
     return {
         "rows": counts.rows,
         "scored": first.report.scored,

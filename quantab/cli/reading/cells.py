@@ -105,7 +105,7 @@ class Format(abc.ABC):
 
     names: list[str]
     delimiter = ""
-    rows: float  # or a guess
+    rows: int | None = None  # where the file says how many it has
     may_lack_columns = False
     sparse = ""  # the format's name, if its rows have their features in one cell
     declared: Mapping[int, str] = {}

@@ -17,7 +17,7 @@ class Columnar(Format):
         if source.head.startswith(b"PAR1"):
             self._file = pyarrow.parquet.ParquetFile(source.open())
         schema = self._file.schema_arrow if self._file else self._other().schema
-        self.rows = self._file.metadata.num_rows if self._file else source.likely_lines
+        self.rows = self._file.metadata.num_rows if self._file else None
         # pandas stores its index last, where it would be taken for the label.
         index = (schema.pandas_metadata or {}).get("index_columns", [])
         self.names = sorted(flattened(pa.Table.from_batches([], schema)).column_names, key=lambda n: n not in index)

@@ -104,7 +104,7 @@ def choose(
             reason = "an index" if PANDAS_INDEX.fullmatch(cells.name) else why_no_category(cells, named=False)
         if reason is None:
             columns.categories.append(place)
-        elif cells.name or not _is_empty(cells):  # a trailing separator is not worth a word
+        elif (cells.name and not wanted.sparse) or not _is_empty(cells):  # a trailing separator is not worth a word
             columns.left[place] = reason
     check_features(unasked)
     if not (columns.features or columns.categories or wanted.text or wanted.sparse):

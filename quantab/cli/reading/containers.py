@@ -71,45 +71,39 @@ class Unpacker:
     def unpacked(self, file: File, depth: int = 0) -> list[File]:
         if depth > MOST_DEPTH:
             raise UsageError(f"{self._name} is packed more than {MOST_DEPTH} times over; unpack it first")
-        try:
-            inside = self._opened(file)
-        except (lzma.LZMAError, zlib.error, EOFError, RuntimeError) as error:  # the last is for a password
-            raise UsageError(f"cannot read {file.name}: {re.sub('<ZipInfo .*>', 'in it', str(error))}") from None
-        return [table for member in inside for table in self.unpacked(member, depth + 1)] or [file]
-
-    def _opened(self, file: File) -> list[File]:
-        """What is one level down, if anything."""
         with gunzipped(file.path) as stream:
             start = stream.read(512)
         if not re.match(NOT_STREAMED, start):
-            return []
-        if isinstance(stream, pa.CompressedInputStream):
-            return [file._replace(path=self._copy(gunzipped(file.path)))]
-        for magic, codec in CODECS.items():
-            if re.match(magic, start):
-                opened = lzma.open if codec == "xz" else lambda path, codec=codec: pa.input_stream(path, codec)
-                return [file._replace(path=self._copy(opened(file.path)))]
+            return [file]
         import tarfile
         import zipfile
 
+        codec = next((codec for magic, codec in CODECS.items() if re.match(magic, start)), None)
         try:
-            if re.match(ZIP, start):
+            if isinstance(stream, pa.CompressedInputStream):
+                inside = [file._replace(path=self._copy(gunzipped(file.path)))]
+            elif codec:
+                stream = lzma.open(file.path) if codec == "xz" else pa.input_stream(file.path, codec)  # noqa: SIM115
+                inside = [file._replace(path=self._copy(stream))]
+            elif re.match(ZIP, start):
                 with zipfile.ZipFile(file.path) as zipped:
                     sizes = {entry.filename: entry.file_size for entry in zipped.infolist() if not entry.is_dir()}
                     self._check(sum(sizes.values()))
-                    return (
-                        []
-                        if WORKBOOK_PARTS & set(sizes)
-                        else _tables(file, sizes, lambda m: self._copy(zipped.open(m)))
-                    )
-            if re.match(TAR, start):
+                    if WORKBOOK_PARTS & set(sizes):
+                        return [file]
+                    inside = _tables(file, sizes, lambda member: self._copy(zipped.open(member)))
+            elif re.match(TAR, start):
                 self._room += os.path.getsize(file.path)  # its members take its place
                 with tarfile.open(file.path) as tar:
                     entries = {entry.name: entry for entry in tar if entry.isfile()}
-                    return _tables(file, entries, lambda member: self._copy(tar.extractfile(entries[member])))
-        except (zipfile.BadZipFile, tarfile.TarError) as error:
+                    inside = _tables(file, entries, lambda member: self._copy(tar.extractfile(entries[member])))
+            else:
+                return [file]
+        except (zipfile.BadZipFile, tarfile.TarError, lzma.LZMAError, zlib.error, EOFError) as error:
             raise UsageError(f"cannot read {file.name}, which is a damaged archive or workbook: {error}") from None
-        return []
+        except RuntimeError:
+            raise UsageError(f"{file.name} needs a password, or is packed in a rare way; unpack it first") from None
+        return [table for member in inside for table in self.unpacked(member, depth + 1)]
 
     def _copy(self, stream: Any) -> str:
         with stream, open(scratch_path(self._cleanup), "wb") as copy:

@@ -22,8 +22,9 @@ STRAY_QUOTE = "if its quotes are part of the text, add --quote none"
 def open_delimited(source: Source) -> "Delimited":
     """Arrow knows no run of spaces, no space before a quote, and no second separator that pads each line."""
     dialect = find_dialect(source)
-    mark, ends = dialect.delimiter, [record.cells[-1][-1:] for record in dialect.records]
-    pad = next((pad for pad in ";,|" if pad != mark and ends.count(pad) > len(ends) / 10), "")
+    mark, lasts = dialect.delimiter, [record.cells[-1] for record in dialect.records]
+    least = 0.9 * (len(lasts) - 1) if " " in "".join(lasts[len(lasts) // 2 :]) else len(lasts) / 10  # prose may end so
+    pad = next((pad for pad in ";,|" if pad != mark and sum(cell.endswith(pad) for cell in lasts) > least), "")
     if pad or mark == " " or Dialect(source, mark, dialect.quote, padded=False).records != dialect.records:
         if pad:
             tell_once(f"Passed over the {quoted(pad)} at the end of each line.")
@@ -50,7 +51,7 @@ class Delimited(Format):
 
     def __init__(self, source: Source, dialect: Dialect, *, trusted: bool) -> None:
         self._source, self._dialect, self._trusted = source, dialect, trusted
-        self.delimiter, self.rows, records = dialect.delimiter, source.likely_lines, dialect.records
+        self.delimiter, records = dialect.delimiter, dialect.records
         if not records:
             raise UsageError("the file is empty")
         width = usual_width(records)
@@ -137,14 +138,14 @@ class Delimited(Format):
         )
 
     def _check_quote(self, cell: bytes, place: int, row: object, *, is_open: bool) -> None:
-        """Prose has commas too, so between those the lines must also begin or end as the first rows do."""
+        """Prose has separators too, so it takes two signs: several lines, tabs, and edges like the first rows'."""
         lines = [line.split(self.delimiter) for line in cell.decode(errors="replace").splitlines() if line]
         whole, edge = (lines[1:], 0) if place else (lines[:-1], -1)
         if not whole or sum(map(len, lines)) <= len(whole) * len(self.names):
             return
         shapes = {re.sub(r"\d+", "0", record.cells[edge]) for record in self._body}
-        alike = len(whole) > 1 and all(re.sub(r"\d+", "0", cells[edge].strip()) in shapes for cells in whole)
-        if is_open or alike or self.delimiter == "\t":
+        are_alike = all(re.sub(r"\d+", "0", cells[edge].strip()) in shapes for cells in whole)
+        if is_open or are_alike + (len(whole) > 1) + (self.delimiter == "\t") >= 2:
             raise UsageError(
                 f"row {row}, column {quoted(self.names[place])}: a quote opens and is never closed in its row, so it "
                 f"takes in {counted(len(whole), 'more row')}; {STRAY_QUOTE}, or else --quote double"

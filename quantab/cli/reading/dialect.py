@@ -12,7 +12,8 @@ from quantab.cli.reading.names import LABEL_NAMES, UNNAMED, gist
 from quantab.cli.reading.source import HEAD_BYTES, HEAD_ROWS, Source
 
 DELIMITERS = "\t;|,"  # the first wins a tie: commas also stand inside numbers and prose
-TITLE_ROWS = 5  # that are as wide as the table
+TITLE_ROWS = 5  # how far down a header is sought among rows of the table's width
+UNPAIRED_QUOTE = r'(?m)^(.*\t)?"(?!([^"\t\n]|"")*+" *(\t|$))'
 NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -66,6 +67,7 @@ def find_dialect(source: Source) -> Dialect:
     spaces = _with_quote(source, lines, " ")
     widths = [len(record.cells) for record in spaces.records[len(spaces.records) // 2 :]]
     is_even = widths and widths.count(usual_width(spaces.records)) >= 0.8 * len(widths)
+    # A comma in quotes, in a number or at a line's end does not speak against spaces.
     bare = re.sub(r"""".*?"|'.*?'|\d,\d|[;,]+$""", "", "\n".join(lines), flags=re.MULTILINE)
     if is_even and spaces.regularity > best.regularity and not (best.regularity and best.delimiter in bare):
         return spaces
@@ -81,9 +83,10 @@ def _with_quote(source: Source, lines: list[str], mark: str) -> Dialect:
     if source.spelling.quote is not None:
         return Dialect(source, mark, source.spelling.quote)
     # Many programs quote nothing between tabs. Then a cell may open with a quote, and yet every line is one row.
-    if mark == "\t" and (stray := re.search(r'(?m)^(.*\t)?"(?!([^"\t\n]|"")*+" *(\t|$))', source.text)):
+    if mark == "\t" and mark in source.text and (stray := re.search(UNPAIRED_QUOTE, source.text)):
         below = source.text[stray.start() :].split("\n")[: -1 if source.is_cut else None]
-        if len({line.count("\t") for line in below if line.strip()}) == 1:
+        above = [line for line in source.text[: stray.start()].split("\n") if "\t" in line][-1:]
+        if len({line.count("\t") for line in above + below if line.strip()}) == 1:
             return Dialect(source, mark, "")
     usual, edge = Dialect(source, mark, '"'), f"[{re.escape(mark)}]"
     singles, doubles = ([re.search(rf"(^|{edge}) *{q}.*{q} *({edge}|;*$)", n[:2000]) for n in lines] for q in "'\"")
@@ -124,9 +127,8 @@ def table_start(records: list[Record], width: int, asked: frozenset[str]) -> tup
     known = next((place for place in full[:TITLE_ROWS] if place not in numeric and is_known(place)), -1)
     data = next((place for place in numeric if place > known and records[place].filled >= typical), len(records))
     above = [place for place in full if place < data and place not in numeric]
-    if (unnamed := set(filter(UNNAMED.fullmatch, asked))) and not any(
-        unnamed & set(map(gist, records[p].cells)) for p in full[:TITLE_ROWS]
-    ):
+    unnamed = set(filter(UNNAMED.fullmatch, asked))
+    if unnamed and unnamed.isdisjoint(gist(cell) for place in full[:TITLE_ROWS] for cell in records[place].cells):
         return full[0], False
     start = max(above, key=likeness) if above else full[0]
     if above and 2 * len(numeric) > len(full) - len(above) > 0:  # words above numbers

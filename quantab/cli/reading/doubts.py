@@ -23,7 +23,7 @@ TIME_LIKE = (
     rf"|\b(\d\d?[-. ]+{MONTH}|{MONTH}\.? \d\d?)[-, ]+\d{{2,4}}\b"
 )
 WORDS_IN_PROSE = 4
-CODE_NAME = re.compile(
+CODE_NAME = (
     r"(^|[\W_])(id|code)[\W_]|(^|[\W_])(id|code|key|no|nr|number|zip|sku|phone|account|customer|user|shop|store|terminal"
     r"|device|agent|merchant|product|category|type|region|district|channel)$|(user|customer|item|order)id$|[a-z]code$"
 )
@@ -132,22 +132,19 @@ def check_features(columns: Iterable[Cells]) -> None:
 
 
 def _why_no_quantity(cells: Cells) -> str | None:
-    floats = try_cast(cells.values, pa.float64())
-    if floats is None and cells.is_text:
-        floats = try_cast(pc.replace_substring_regex(cells.trimmed(MISSING_WORDS), ",0$", ""), pa.float64())
-    numbers = np.zeros(0) if floats is None else floats.drop_null().to_numpy()
-    values = np.unique(numbers[np.isfinite(numbers)])
-    if pa.types.is_integer(cells.values.type) and floats is None:  # too long for a float
-        return "its numbers look like ids or codes"
-    if len(values) <= 2 or (values != values.round()).any():
+    whole = try_cast(cells.values, pa.int64())
+    if whole is None and cells.is_text:
+        whole = try_cast(pc.replace_substring_regex(cells.trimmed(MISSING_WORDS), "[.,]0$", ""), pa.int64())
+    if whole is None or len(values := whole.drop_null().unique().sort().to_numpy()) <= 2:
         return None
+    numbers = whole.drop_null().to_numpy()
     if len(numbers) >= FEWEST_TELLING and (np.diff(numbers) > 0).all():
         return "its whole numbers only rise, as ids and times do"
-    if cells.declared == NOMINAL or CODE_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cells.name).lower()):
+    if cells.declared == NOMINAL or re.search(CODE_NAME, re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cells.name).lower()):
         return "its name or type is that of an id or a code"
     # Measurements crowd together or are round. Codes are long and lie far apart, and either never repeat or often do.
-    is_scattered = len(numbers) >= FEWEST_TELLING and values[0] >= 100 and np.median(np.diff(values)) > 10
-    is_id = len(values) == len(numbers) and values[0] >= 10_000 and values[-1] < 10 * values[0]
+    is_scattered = len(numbers) >= FEWEST_TELLING and values[0] >= 100 and (np.diff(values) > 10).mean() > 0.5
+    is_id = len(values) == len(numbers) and max(10_000, values[-1] // 10) <= values[0]
     is_code = 4 * len(values) <= len(numbers) and (values % 5 != 0).mean() > 0.5
     has_zeros = cells.is_text and pc.any(pc.match_substring_regex(cells.values, r"^\s*0\d\d")).as_py()
     return "its numbers look like ids or codes" if has_zeros or (is_scattered and (is_id or is_code)) else None

@@ -20,7 +20,7 @@ class JsonLines(Format):
     may_lack_columns = True
 
     def __init__(self, source: Source) -> None:
-        self._source, self.rows = source, source.likely_lines
+        self._source = source
         if _is_one_table(source):
             raise UsageError(
                 "the file is one JSON object that holds a whole table; write one object a line, "

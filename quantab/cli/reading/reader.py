@@ -76,9 +76,8 @@ class EventReader:
         sheet.coded = [] if label_file else [self.columns.parts["label"]]
         self.latest_time: int = NO_TIME
         self.empty_rows = self._events = 0
-        self.sparse_names: dict[str, float] = {}  # those of the first rows
-        for event in read_events(sheet.sample[self.columns.parts["sparse"]].head(100)) if wanted.sparse else ():
-            self.sparse_names |= event
+        first_events = read_events(sheet.sample[self.columns.parts["sparse"]].head(100)) if wanted.sparse else ()
+        self.sparse_names = list(dict.fromkeys(name for event in first_events for name in event))
 
     def _do_without_labels(self, wanted: Wanted) -> None:
         lack = f"{self._sheet.name} lacks the saved run's label column {quoted(wanted.label)}"

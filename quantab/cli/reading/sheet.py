@@ -23,7 +23,7 @@ class Sheet:
     """The first file that has rows names the columns. `sample` is empty if none has."""
 
     def __init__(self, names: Sequence[str], spelling: Spelling, cleanup: ExitStack, *, timed_delay: bool) -> None:
-        self._spelling, self._cleanup, self._files = spelling, cleanup, list[File]()
+        self._spelling, self._files = spelling, list[File]()
         self._optional, self._several = set[str](), False
         self.coded: Sequence[int] = ()  # the columns that are best left dictionary-encoded
         for name in names:
@@ -33,11 +33,9 @@ class Sheet:
         while self._files and not self.sample:
             self._first = file = self._files.pop(0)
             with self._blamed(file.name):
-                if form := open_format(Source(file.path, spelling, cleanup)):
-                    first, self.names = (
-                        form,
-                        distinct([*(n for n in file.partitions if n not in form.names), *form.names]),
-                    )
+                if form := open_format(source := Source(file.path, spelling, cleanup)):
+                    folders = [name for name in file.partitions if name not in form.names]
+                    first, self.names = form, distinct([*folders, *form.names])
                     batch = next(self._read(file, form, range(len(self.names))), {}) if form.names else {}
                     self.sample = [cells.head(SAMPLE_ROWS) for cells in batch.values()]
         if first is None:
@@ -46,10 +44,10 @@ class Sheet:
         self.numbers = Numbers(spelling.decimal, spelling.missing, first.delimiter)
         self.times = Times(spelling.time_format, self.numbers, unit_matters=timed_delay)
         own, *others = (os.path.getsize(file.path) for file in (self._first, *self._files))
-        self.likely_rows = first.rows * (1 + sum(others) / max(1, own))
+        self.likely_rows = (first.rows or source.text.count("\n") * source.heads) * (1 + sum(others) / max(1, own))
 
     def add_empty(self, name: str) -> None:
-        """A column that is empty in any file that lacks it."""
+        """Add a column that is empty in any file that lacks it."""
         self._optional.add(name)
         self.names.append(name)
         self.sample.append(Cells(name, pa.nulls(len(self.sample[0].rows), pa.string()), self.sample[0].rows))
@@ -66,7 +64,7 @@ class Sheet:
 
     def _read(self, file: File, form: Format, columns: Sequence[int]) -> Iterator[dict[int, Cells]]:
         """Columns are matched by name, so files may have them in any order."""
-        names, start = distinct(form.names), len(self.names) - len(self._optional) - len(form.names)
+        names, start = distinct(form.names), max(0, len(self.names) - len(self._optional) - len(form.names))
         if self.names[start : start + len(names)] == names:  # some may have no name
             places = {start + place: place for place in range(len(names))}
         else:

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 
 import pyarrow as pa
 
@@ -38,9 +39,12 @@ class Source:
         file = pa.OSFile(os.fsencode(path))
         stream = gunzipped(file)
         self.head: bytes = stream.read(HEAD_BYTES)
-        self.text = self.head.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n").replace("\r", "\n")
         self.is_cut = len(self.head) == HEAD_BYTES
-        self.likely_lines: float = max(1, self.text.count("\n")) * file.size() / max(1, file.tell())
+        self.heads: float = file.size() / max(1, file.tell())  # how many such the whole file is
+
+    @cached_property
+    def text(self) -> str:
+        return self.head.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n").replace("\r", "\n")
 
     def first_lines(self) -> list[str]:
         return [line for line in self.text.split("\n", HEAD_ROWS)[:HEAD_ROWS] if line.strip()[:1] not in "#"]

@@ -19,7 +19,8 @@ VOWPAL_HEAD = re.compile(rf"(?:([^\s:,']+)(?:\s+({NUMBER}))?(?:\s+({NUMBER}))?\s
 LIBSVM_SIGN = re.compile(r"[-+\w.,:]+(\s+\w+:[-+\w.:]+)++\s*(#|$)")
 # What a table parted by bars does not have: a name with a value, a namespace, or a lone bar after a number.
 VOWPAL_SIGN = re.compile(
-    rf"[^|]*\|.*\s[^\W\d][^\s|:]*:{NUMBER}(?!\S)|(?!.*  )(.*\s|\S+ \S+|)\|[^\s|]+ [^\s|]|{NUMBER}\s[^|]*\| [^|]*$"
+    rf"[^|]*\|.*\s[^\W\d][^\s|:]*:{NUMBER}(?!\S)|(?!.*  )(.*\s|{NUMBER} [^|]*|)\|[^\s|]+ [^\s|]"
+    rf"|{NUMBER}\s[^|]*\| [^|]*$"
 )
 
 
@@ -29,14 +30,14 @@ def open_sparse(source: Source) -> Format | None:
         return None
     for sign in LIBSVM_SIGN, VOWPAL_SIGN:
         signs = [bool(sign.match(line)) for line in lines]
-        if 2 * sum(signs) > len(lines) and (signs[0] or not lines[0][0].isalpha()):  # or that is a header
+        if 2 * sum(signs) > len(lines) and (signs[0] or lines[0][0] in "0123456789+-'|"):  # else it is a header
             return Sparse(source, vowpal=sign is VOWPAL_SIGN)
     return None
 
 
 class Sparse(Format):
     def __init__(self, source: Source, *, vowpal: bool) -> None:
-        self._source, self.rows = source, source.likely_lines
+        self._source = source
         self._record = _vowpal_record if vowpal else _libsvm_record
         self.sparse = "Vowpal Wabbit" if vowpal else "libsvm"
         self.names = ["label", "features", "weight", "tag"] if vowpal else ["label", "features"]

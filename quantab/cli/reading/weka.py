@@ -24,7 +24,7 @@ class Arff(Format):
     declared: dict[int, str]
 
     def __init__(self, source: Source) -> None:
-        self._source, self.rows = source, source.likely_lines
+        self._source = source
         self.names, self.declared, self._header = [], {}, ["@relation r"]
         self._row, self._line, self._weight = 0, "", "1"
         header = "\n".join(itertools.takewhile(_is_above_data, self._lines()))
