@@ -18,8 +18,7 @@ Indices = NDArray[np.intp]
 WEIGHTINGS = ("ridge", "keywords", "weighted")
 _LEAST_GAIN = 1e-12  # bits; below it, the gain and its sign are rounding errors
 _SIGNIFICANT = 3.84 / (2 * math.log(2))  # bits over all texts: the G-test at 5%
-_TOLERANCE = 1e-4  # of the residual, relative to the first
-_MAX_STEPS = 200  # short texts need about 40
+_TINY = 1e-300
 
 
 def weigh(
@@ -37,7 +36,7 @@ def weigh(
     totals = fade[first].sum(), fade[~first].sum()
     if not min(totals) > 0:
         return {}, 0.0
-    present = [texts.by_word(fade * side) for side in (first, ~first)]
+    present = texts.by_word(first, fade)
     gain = _information_gain(present, totals)
     if not keywords:
         chosen = _highest(gain.round(12), max_words)
@@ -47,7 +46,7 @@ def weigh(
         chosen = np.flatnonzero([word in keywords for word in vocabulary])
     chosen = chosen[gain[chosen] > _LEAST_GAIN]
     if weighting == "ridge":
-        *weights, intercept = _ridge(texts.select(chosen), first, fade, penalty).tolist()
+        *weights, intercept = texts.ridge(chosen, first, fade, penalty).tolist()
     else:
         signs = np.sign(present[0] * totals[1] - present[1] * totals[0])
         weights, intercept = (signs if weighting == "keywords" else signs * gain)[chosen].tolist(), 0.0
@@ -62,38 +61,22 @@ def sums(vocabulary: Sequence[str], texts: _core.Incidence, weights: dict[str, f
 
 def _highest(values: Floats, count: int) -> Indices:
     """The places of the highest values, highest first; of equals, the earliest. A stable sort of all is slow."""
-    least = np.sort(values)[-count] if count < len(values) else -math.inf
+    least = np.partition(values, -count)[-count] if count < len(values) else -math.inf
     places = np.flatnonzero(values >= least)
     return places[np.argsort(-values[places], kind="stable")[:count]]
 
 
-def _information_gain(present: Sequence[Floats], totals: tuple[float, float]) -> Floats:
+def _information_gain(present: Floats, totals: tuple[float, float]) -> Floats:
     """The bits that a word's presence tells about the class."""
-    counts, whole = np.array(present), np.array(totals)[:, None]
-    return np.asarray((_entropy(whole) - _entropy(counts) - _entropy(np.maximum(whole - counts, 0))) / sum(totals))
+    whole = np.array(totals)[:, None]
+    absent = whole - present
+    np.maximum(absent, 0, out=absent)
+    return np.asarray((_entropy(whole) - _entropy(present) - _entropy(absent)) / sum(totals))
 
 
 def _entropy(counts: Floats) -> Floats:
-    """The entropy of each column, times its sum."""
-    shares = np.divide(counts, counts.sum(axis=0), out=np.ones_like(counts), where=counts > 0)
-    return np.asarray(-(counts * np.log2(np.maximum(shares, 1e-300))).sum(axis=0))
-
-
-def _ridge(texts: _core.Incidence, first: NDArray[np.bool_], fade: Floats, penalty: float) -> Floats:
-    """Solve (X'FX + penalty I) w = X'Fy by conjugate gradients. y is 1 or -1, and X's last column is the intercept."""
-    diagonal = texts.by_word(fade) + penalty
-    weights, residual = np.zeros_like(diagonal), texts.by_word(np.where(first, fade, -fade))
-    direction = residual / diagonal
-    error = (residual * direction).sum()
-    enough = max(error * _TOLERANCE**2, 1e-100)
-    for _ in range(_MAX_STEPS):
-        if error <= enough:
-            break
-        image = texts.gram(fade, direction) + penalty * direction
-        step = error / (direction * image).sum()
-        weights += step * direction
-        residual -= step * image
-        scaled = residual / diagonal
-        previous, error = error, (residual * scaled).sum()
-        direction = scaled + error / previous * direction
-    return weights
+    """The entropy of each column, times its sum. It works in place, since a new array costs more than its sums."""
+    terms = counts / np.maximum(counts[0] + counts[1], _TINY)
+    np.log2(np.maximum(terms, _TINY, out=terms), out=terms)
+    terms *= counts
+    return np.asarray(-terms[0] - terms[1])

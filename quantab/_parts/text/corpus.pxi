@@ -195,22 +195,32 @@ cdef class Corpus:
         """Give the words in order of appearance, which texts have which, and each text's class and time (or NaN)."""
         cdef Py_ssize_t j, i = 0, end = 0, texts = len(self)
         cdef Incidence table = new_incidence(texts, self.occurrences)
+        cdef Sparse x = table.x
         cdef Example example
-        cdef int32_t number
-        cdef list vocabulary = []
         classes, times = np.empty(texts, np.intp), np.empty(texts)
         cdef Py_ssize_t[::1] class_of = classes
         cdef double[::1] time_of = times
+        for part in self.spared, self.queue:
+            for example in part:
+                memcpy(x.columns + end, example.words(), len(example.numbers))
+                for j in range(end, end + example.size()):
+                    x.rows[j] = i
+                end += example.size()
+                class_of[i], time_of[i] = example.k, example.time
+                i += 1
+        return self.renumber(&table.x), table, classes, times
+
+    cdef list renumber(self, Sparse* table):
+        """Turn the words' numbers, which depend on texts that have gone, into columns. Gives each column's word."""
         cdef int32_t[::1] column_of = np.full(len(self.words), -1, np.int32)
-        for example in self.spared + self.queue:
-            for j in range(example.size()):
-                number = example.words()[j]
-                if column_of[number] < 0:
-                    column_of[number] = len(vocabulary)
-                    vocabulary.append(self.words[number])
-                table.columns[end] = column_of[number]
-                end += 1
-            class_of[i], time_of[i], table.starts[i + 1] = example.k, example.time, end
-            i += 1
-        table.words = len(vocabulary)
-        return vocabulary, table, classes, times
+        cdef int32_t[::1] number_of = np.empty(len(self.words) + 1, np.int32)
+        cdef int32_t* columns = table.columns
+        cdef int32_t number, is_new, count = 0
+        cdef Py_ssize_t j
+        for j in range(table.ones):  # a branch would be mispredicted
+            number = number_of[count] = columns[j]
+            is_new = column_of[number] < 0
+            columns[j] = column_of[number] = column_of[number] + is_new * (count + 1)
+            count += is_new
+        table.words = count
+        return [self.words[number_of[j]] for j in range(count)]

@@ -1,77 +1,69 @@
-# The sparse products that a refit needs. quantab/text/_weighting.py has the mathematics.
+# Which texts have which words, and the loops over that which a refit needs. None holds the GIL.
+
+cdef extern from "text/ridge.h" nogil:
+    ctypedef struct Sparse:
+        int64_t texts, words, ones
+        int32_t* rows
+        int32_t* columns
+
+    bint ridge_solve(
+        const Sparse* all, const int32_t* places, int32_t chosen, const uint8_t* first, const double* counts,
+        double penalty, double* weights,
+    )
+
 
 @cython.final
 cdef class Incidence:
     """A matrix X of 0 and 1, with a row for each text and a column for each word."""
 
-    cdef Py_ssize_t texts, words
-    cdef int32_t[::1] starts, columns  # row i has its ones at columns[starts[i]:starts[i + 1]]
+    cdef Sparse x
 
-    def select(self, chosen):
-        """The matrix of the chosen columns, in that order, and then a column of ones."""
-        cdef Py_ssize_t i, j, end = 0
-        cdef int32_t ones = len(chosen)
-        cdef Incidence part = new_incidence(self.texts, self.columns.shape[0] + self.texts)
-        places = np.full(self.words, -1, np.int32)
-        places[chosen] = np.arange(ones)
-        cdef const int32_t[::1] place_of = places
-        for i in range(self.texts):
-            for j in range(self.starts[i], self.starts[i + 1]):
-                part.columns[end] = place_of[self.columns[j]]
-                end += part.columns[end] >= 0  # a branch would be mispredicted
-            part.columns[end] = ones
-            end += 1
-            part.starts[i + 1] = end
-        part.words = ones + 1
-        return part
+    def __dealloc__(self):
+        free(self.x.rows)
 
-    def by_word(self, const double[::1] values not None):
-        """X' values: for each word, the sum of the values of the texts that have it."""
-        cdef Py_ssize_t i
-        expect(values.shape[0] == self.texts, "number of values")
-        result = np.zeros(self.words)
-        cdef double[::1] sums = result
+    def by_word(self, const uint8_t[::1] first not None, const double[::1] counts not None):
+        """For each word, the sum of the counts of the texts that have it: a row for the `first`, and one for others."""
+        cdef Sparse x = self.x
+        cdef Py_ssize_t j
+        expect(first.shape[0] == counts.shape[0] == x.texts, "number of values")
+        result = np.zeros((2, x.words))
+        cdef double[:, ::1] sums = result
         with nogil:
-            for i in range(self.texts):
-                self.spread(i, values[i], sums)
+            for j in range(x.ones):
+                sums[<int>(first[x.rows[j]] == 0), x.columns[j]] += counts[x.rows[j]]
         return result
 
     def by_text(self, const double[::1] weights not None):
-        """X weights: for each text, the sum of its words' weights."""
-        cdef Py_ssize_t i
-        expect(weights.shape[0] == self.words, "number of values")
-        result = np.empty(self.texts)
+        """For each text, the sum of its words' weights."""
+        cdef Sparse x = self.x
+        cdef Py_ssize_t j
+        expect(weights.shape[0] == x.words, "number of values")
+        result = np.zeros(x.texts)
         cdef double[::1] sums = result
         with nogil:
-            for i in range(self.texts):
-                sums[i] = self.gather(i, weights)
+            for j in range(x.ones):
+                sums[x.rows[j]] += weights[x.columns[j]]
         return result
 
-    def gram(self, const double[::1] counts not None, const double[::1] weights not None):
-        """X' diag(counts) X weights."""
-        cdef Py_ssize_t i
-        expect(counts.shape[0] == self.texts and weights.shape[0] == self.words, "number of values")
-        result = np.zeros(self.words)
-        cdef double[::1] sums = result
+    def ridge(self, chosen, const uint8_t[::1] first not None, const double[::1] counts not None, double penalty):
+        """The weights of the chosen words and then the intercept, for a target of 1 in the `first` texts and else -1."""
+        cdef int32_t size = len(chosen)
+        cdef bint solved
+        expect(0 < first.shape[0] == counts.shape[0] == self.x.texts, "number of values")
+        places, result = np.full(self.x.words + 1, -1, np.int32), np.empty(size + 1)
+        places[chosen] = np.arange(size)
+        cdef const int32_t[::1] place_of = places
+        cdef double[::1] weights = result
         with nogil:
-            for i in range(self.texts):
-                self.spread(i, counts[i] * self.gather(i, weights), sums)
+            solved = ridge_solve(&self.x, &place_of[0], size, &first[0], &counts[0], penalty, &weights[0])
+        if not solved:
+            raise MemoryError()
         return result
-
-    cdef inline double gather(self, Py_ssize_t i, const double[::1] weights) noexcept nogil:
-        cdef Py_ssize_t j
-        cdef double total = 0
-        for j in range(self.starts[i], self.starts[i + 1]):
-            total += weights[self.columns[j]]
-        return total
-
-    cdef inline void spread(self, Py_ssize_t i, double value, double[::1] sums) noexcept nogil:
-        cdef Py_ssize_t j
-        for j in range(self.starts[i], self.starts[i + 1]):
-            sums[self.columns[j]] += value
 
 
 cdef Incidence new_incidence(Py_ssize_t texts, Py_ssize_t ones):
+    """The caller fills in the ones and the number of words."""
     cdef Incidence table = Incidence.__new__(Incidence)
-    table.texts, table.starts, table.columns = texts, np.zeros(texts + 1, np.int32), np.empty(ones, np.int32)
+    cdef int32_t* memory = <int32_t*>resized(NULL, 2 * ones * sizeof(int32_t))
+    table.x = Sparse(texts, 0, ones, memory, memory + ones)
     return table
