@@ -92,6 +92,16 @@ def subjects():
     rare = quantab.TextClassifier(history=200, refit_count=20)  # it has a bar, and spares the oldest texts
     rare.update_many(["storm flood"] * 4 + ["sun lunch"] * 100, ["crisis"] * 4 + ["other"] * 100)
     yield "text-rare-class", rare, texts, ["other"] * len(texts)
+    more_topics = [topic if "sun" not in row else "weather" for topic, row in zip(topics, words, strict=True)]
+    many = quantab.TextClassifier(history=200, refit_count=20)  # one class has a bar
+    many.update_many(["storm"] * 2 + ["sun lunch"] * 60, ["rare"] * 2 + ["weather"] * 60)
+    yield "text-many-classes", many, texts, more_topics
+    yield (
+        "fleet-text",
+        quantab.Fleet(quantab.TextClassifier(refit_time=30), capacity=25, max_keys=3),
+        texts,
+        more_topics,
+    )
     silence = {"capacity": 40, "ttl": 14, "classes": ["a", 1, "1", b"rare"], "default_label": "a", "early_labels": 3}
     events = [{"x": x, "word": row[0], "code": i % 7} for i, (x, row) in enumerate(zip(X, words.tolist(), strict=True))]
     yield "stream-silence", quantab.Stream(quantab.AntiBayes(), **silence), X, y

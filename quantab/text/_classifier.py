@@ -229,10 +229,6 @@ class TextClassifier(_core.TextBase):
                 raise _core.in_row(error, row) from error
         return wordings
 
-    def _tend(self) -> None:
-        if self._memory.due and self._auto_refit:
-            self._refit_if_due(self._memory)
-
     def _refit_if_due(self, memory: _core.TextMemory) -> None:
         with self._lock:
             if not memory.due or memory.refitting_pid == os.getpid():
@@ -259,7 +255,8 @@ class TextClassifier(_core.TextBase):
 
     @property
     def _history(self) -> _core.Corpus:
-        return self._memory.history
+        with self._lock:
+            return self._memory.history
 
     def _parameters(self) -> dict[str, Any]:
         return {
@@ -286,7 +283,8 @@ class TextClassifier(_core.TextBase):
         return _core.Exported(type(self), self._parameters() | {"model": scalar, "tokenizer": code}, memory.export())
 
     def _restore(self, state: dict[str, Any]) -> None:
-        self._memory = self._restored(state, len(self.classes))
+        with self._lock:
+            self._memory = self._restored(state, len(self.classes))
 
     def _restored(self, state: dict[str, Any], classes: int) -> _core.TextMemory:
         return _restoring.restore_memory(state, self._history.capacity, classes)

@@ -2,6 +2,7 @@
 
 cdef enum:
     GROWTH = 4  # a refit is due when the new labels of a class are a quarter of those that the weights know
+    CLASSES_A_LABEL = 4  # a refit costs in proportion to the classes, so it waits for a label for each so many
     SMALLEST_SHARE = 256  # time alone brings no refit for less than this part of the history: it bounds a label's cost
 
 
@@ -63,8 +64,9 @@ cdef class TextMemory:
             new = history.shares[k].learned - (<int64_t>fit.learned[k] if known else 0)
             grown |= new > 0 and new >= (<double>fit.held[k] if known else 0) / <int>GROWTH
             fresh += new
-        # Among many classes some one has always just grown, and a refit costs in proportion to their number.
-        if grown and fresh >= history.classes // <int>GROWTH:
+        if fresh < history.classes // <int>CLASSES_A_LABEL:
+            return False
+        if grown:
             return True
         cdef double time = history.last_time()
         if fit.time is None or isnan(time):

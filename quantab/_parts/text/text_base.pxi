@@ -48,6 +48,15 @@ cdef class TextBase(Classifier):
         cdef double seconds = read_time(time)
         return self._read(x, None if isnan(seconds) else seconds)
 
+    cpdef _tend(self):
+        cdef Lock lock = self.learner().lock
+        lock.acquire()
+        cdef TextMemory memory = self._memory
+        cdef bint due = memory.due and self._auto_refit
+        lock.release()
+        if due:
+            self._refit_if_due(memory)
+
     # The rest needs the lock.
 
     cdef double present(self, TextMemory memory, tuple wording) except? -1:
