@@ -34,7 +34,7 @@ import os
 import reprlib
 import threading
 import warnings
-from collections import deque, namedtuple
+from collections import namedtuple
 from collections.abc import Mapping, Sequence, Set
 from datetime import UTC, date, datetime, timedelta
 from time import sleep
@@ -104,8 +104,9 @@ include "_parts/models/events/steps.pxi"
 include "_parts/models/events/kinds.pxi"
 include "_parts/models/events/events.pxi"
 
-include "_parts/text/corpus.pxi"
+include "_parts/text/vocabulary.pxi"
 include "_parts/text/incidence.pxi"
+include "_parts/text/corpus.pxi"
 include "_parts/text/fit.pxi"
 include "_parts/text/contest.pxi"
 include "_parts/text/memory.pxi"

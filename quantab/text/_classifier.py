@@ -92,11 +92,7 @@ class TextClassifier(_core.TextBase):
         self, x: str, label: Any, time: float | datetime | np.datetime64 | None = None, *, weight: float = 1.0
     ) -> None:
         """Learn that the text x belongs to the class `label`."""
-        self._check_weight(weight)
-        wording, label = self._read_at(x, time), _core.plain(label, "label")
-        with self._lock:
-            self._learn(wording, label)
-        self._tend()
+        self._update(x, label, time, weight)
 
     def classify(self, x: str) -> Any:
         """Give the class of the text x, or None before the first label. Changes nothing."""
@@ -205,13 +201,14 @@ class TextClassifier(_core.TextBase):
             scorers = [fitting.against_rest(classes == k, len(learned)) for k in range(len(learned))]
         fit = _core.Fit(tuple(scorers), learned, tuple(np.bincount(classes, minlength=len(learned)).tolist()), now)
         with self._lock:
+            memory.history.take_back(vocabulary)
             if sum(learned) > sum(memory.fit.learned):  # else another thread has overtaken this one
                 memory.adopt(fit, self._refit_time, self._refit_count)
 
     # The steps that Stream and evaluate call; see _parts/text/text_input.pxi.
 
     def _read(self, x: str, time: float | None) -> Wording:
-        words = tuple(dict.fromkeys(_tokenizing.split(self._code, x)))
+        words = _core.distinct(_tokenizing.split(self._code, x))
         # In whole microseconds, a datetime is the same whether it came alone or in an array.
         return (words,) if time is None else (words, round(time, 6))
 

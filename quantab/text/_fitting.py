@@ -1,6 +1,5 @@
 """A refit: from the labelled texts to a scorer for the first of two classes, or for each of more."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,7 +24,7 @@ class Method:
 @dataclass(frozen=True)
 class Fitting:
     method: Method
-    vocabulary: Sequence[str]
+    vocabulary: list[str]
     texts: _core.Incidence
     fade: Floats
 

@@ -22,7 +22,7 @@ _TINY = 1e-300
 
 
 def weigh(
-    vocabulary: Sequence[str],
+    vocabulary: list[str],
     texts: _core.Incidence,
     first: NDArray[np.bool_],
     fade: Floats,
@@ -33,24 +33,24 @@ def weigh(
     penalty: float,
 ) -> tuple[dict[str, float], float]:
     """Give the weights and the intercept. `first` tells the texts of the first class; `fade`, what each text counts."""
-    totals = fade[first].sum(), fade[~first].sum()
+    totals = fade.compress(first).sum(), fade.compress(~first).sum()
     if not min(totals) > 0:
         return {}, 0.0
     present = texts.by_word(first, fade)
     gain = _information_gain(present, totals)
     if not keywords:
-        chosen = _highest(gain.round(12), max_words)
+        chosen = _highest(gain.round(12), max_words, texts.firsts)
         if weighting == "keywords":  # here a word chosen by chance would count as much as the best
             chosen = chosen[gain[chosen] * sum(totals) >= _SIGNIFICANT]
     else:
         chosen = np.flatnonzero([word in keywords for word in vocabulary])
+        chosen = chosen[np.argsort(texts.firsts[chosen])]
     chosen = chosen[gain[chosen] > _LEAST_GAIN]
     if weighting == "ridge":
-        *weights, intercept = texts.ridge(chosen, first, fade, penalty).tolist()
-    else:
-        signs = np.sign(present[0] * totals[1] - present[1] * totals[0])
-        weights, intercept = (signs if weighting == "keywords" else signs * gain)[chosen].tolist(), 0.0
-    return dict(zip(map(vocabulary.__getitem__, chosen.tolist()), weights, strict=True)), intercept
+        solution = texts.ridge(chosen, first, fade, penalty)
+        return _core.weights_by_word(vocabulary, chosen, solution[:-1]), float(solution[-1])
+    signs = np.sign(present[0, chosen] * totals[1] - present[1, chosen] * totals[0])
+    return _core.weights_by_word(vocabulary, chosen, signs if weighting == "keywords" else signs * gain[chosen]), 0.0
 
 
 def sums(vocabulary: Sequence[str], texts: _core.Incidence, weights: dict[str, float]) -> Floats:
@@ -59,10 +59,11 @@ def sums(vocabulary: Sequence[str], texts: _core.Incidence, weights: dict[str, f
     return texts.by_text(by_column)
 
 
-def _highest(values: Floats, count: int) -> Indices:
-    """The places of the highest values, highest first; of equals, the earliest. A stable sort of all is slow."""
+def _highest(values: Floats, count: int, firsts: NDArray[np.int32]) -> Indices:
+    """The places of the highest values, highest first; of equals, that with the least of `firsts`."""
     least = np.partition(values, -count)[-count] if count < len(values) else -math.inf
     places = np.flatnonzero(values >= least)
+    places = places[np.argsort(firsts[places])]
     return places[np.argsort(-values[places], kind="stable")[:count]]
 
 

@@ -98,6 +98,7 @@ def test_one_keys_bar_is_not_anothers():
             fleet.label((key, i), labels[i])
             streams[key].label(i, labels[i])
     assert ["bar" in fleet[key]._export().state["fit"] for key in rows] == [True, False]
+    assert dumps(loads(dumps(fleet))["rare"]) == dumps(streams["rare"].model)
 
 
 @pytest.mark.parametrize("options", [{"max_keys": 2}, {"ttl": 500, "default_label": "topic0"}], ids=str)

@@ -441,6 +441,37 @@ def test_a_word_goes_with_the_last_text_that_has_it():
     assert held == [True, True, True, False, True]
 
 
+def test_a_burst_of_long_texts_leaves_no_trace():
+    burst, calm = TextClassifier(history=60), TextClassifier(history=60)
+    burst.update_many([" ".join(f"x{i}_{j}" for j in range(100)) for i in range(60)], ["crisis", "other"] * 30)
+    calm.update_many(["", ""], ["crisis", "other"])
+    for model in burst, calm:
+        model.update_many(*sample(200))
+        model.refit()
+    assert burst.top_words(100) == calm.top_words(100)
+    assert len(burst._history.tabulate()[0]) < 400
+
+
+def test_texts_that_come_during_a_refit_do_not_rename_its_words(monkeypatch):
+    model, twin, weigh = trained(history=20, auto_refit=False), trained(history=20, auto_refit=False), _weighting.weigh
+    twin.refit()
+
+    def overtaken(*arguments, **options):
+        for i in range(40):
+            model.update(f"new{i}", model.classes[i % 2])
+        return weigh(*arguments, **options)
+
+    monkeypatch.setattr(_weighting, "weigh", overtaken)
+    model.refit()
+    assert model.top_words(100) == twin.top_words(100)
+
+
+@pytest.mark.parametrize("size", [0, 5, 64, 65, 300])
+def test_distinct_words_keep_their_order(size):
+    words = [f"w{n}" for n in random.Random(size).choices(range(size), k=size)]
+    assert _core.distinct(words) == tuple(dict.fromkeys(words))
+
+
 def test_weights_depend_only_on_the_texts_in_the_history():
     """Most of these words tie in gain, and then the one that appears first among the texts still held wins."""
     texts, labels = [f"w{i % 23} w{i % 7}" for i in range(100)], [0, 1] * 50

@@ -1,23 +1,15 @@
-# The labelled texts of a TextClassifier. A word is looked up once, as its text comes, so a refit hashes nothing.
+# The labelled texts of a TextClassifier, oldest first, in flat memory. One that goes leaves a gap, until gaps are half.
 
 cdef enum:
     RESERVED_PART = 25  # a class keeps one part in so many of the places, however long the others run
+    GONE = -1
 
 
-@cython.final
-@cython.no_gc
-cdef class Example:
-    """It never changes, so copies of a corpus share it."""
-
-    cdef bytes numbers  # of its words, as int32
-    cdef int k
-    cdef double time  # NaN for none
-
-    cdef inline Py_ssize_t size(self) noexcept:
-        return len(self.numbers) // sizeof(int32_t)
-
-    cdef inline int32_t* words(self) noexcept:
-        return <int32_t*><char*>self.numbers
+cdef struct Example:
+    int32_t start, size  # of its words' numbers
+    int32_t characters  # counting one more for each word
+    int32_t k  # its class, or GONE
+    double time  # NaN for none
 
 
 cdef struct Share:  # of one class
@@ -25,11 +17,8 @@ cdef struct Share:  # of one class
     int32_t held, spared
 
 
-cdef void* resized(void* memory, size_t size) except NULL:
-    memory = realloc(memory, size + 1)
-    if not memory:
-        raise MemoryError()
-    return memory
+cdef struct Extent:
+    Py_ssize_t held, end  # without the gaps, and with them
 
 
 @cython.final
@@ -38,28 +27,27 @@ cdef class Corpus:
     """The newest texts, within a number of texts and of characters. The caller holds a lock."""
 
     cdef readonly Py_ssize_t capacity
-    cdef Py_ssize_t room  # in characters, counting one more for each word
-    cdef Py_ssize_t occurrences
+    cdef Py_ssize_t most_characters, characters
+    cdef Vocabulary vocabulary
+    cdef Example* items
+    cdef int32_t* numbers
+    cdef Extent texts, words
+    cdef Py_ssize_t text_room, word_room
+    cdef Py_ssize_t next_to_go  # the texts before it were spared, as their classes were scarce
     cdef Share* shares
     cdef int classes
-    cdef object spared  # texts of scarce classes whose turn to go has come; all are older than those in the queue
-    cdef object queue
-    cdef dict numbers  # by word
-    cdef list words  # by number; None where it is free
-    cdef int32_t* uses  # by number; a free one has the next free one, or -1
-    cdef Py_ssize_t uses_room, first_free
 
     def __cinit__(self, Py_ssize_t capacity, int32_t characters):
-        self.capacity, self.room, self.queue, self.spared = capacity, characters, deque(), deque()
-        self.numbers, self.words, self.first_free = {}, [], -1
+        self.capacity, self.most_characters, self.vocabulary = capacity, characters, Vocabulary()
         self.widen(2)
 
     def __dealloc__(self):
+        free(self.items)
+        free(self.numbers)
         free(self.shares)
-        free(self.uses)
 
     def __len__(self):
-        return len(self.queue) + len(self.spared)
+        return self.texts.held
 
     cdef int widen(self, int classes) except -1:
         if classes > self.classes:
@@ -69,27 +57,22 @@ cdef class Corpus:
         return 0
 
     cdef Corpus clone(self):
-        cdef Corpus twin = Corpus(self.capacity, self.room)
+        cdef Corpus twin = Corpus(self.capacity, self.most_characters)
         twin.widen(self.classes)
         memcpy(twin.shares, self.shares, self.classes * sizeof(Share))
-        twin.uses = <int32_t*>resized(NULL, self.uses_room * sizeof(int32_t))
-        if self.words:
-            memcpy(twin.uses, self.uses, len(self.words) * sizeof(int32_t))
-        twin.uses_room, twin.first_free, twin.occurrences = self.uses_room, self.first_free, self.occurrences
-        twin.queue, twin.spared = self.queue.copy(), self.spared.copy()
-        twin.numbers, twin.words = self.numbers.copy(), self.words.copy()
+        twin.items = <Example*>duplicated(self.items, self.texts.end * sizeof(Example))
+        twin.numbers = <int32_t*>duplicated(self.numbers, self.words.end * sizeof(int32_t))
+        twin.texts, twin.words, twin.text_room, twin.word_room = self.texts, self.words, self.texts.end, self.words.end
+        twin.characters, twin.next_to_go, twin.vocabulary = self.characters, self.next_to_go, self.vocabulary.clone()
         return twin
 
     cdef Corpus without(self, int k):
         """The texts of the other classes, as if no more had ever come."""
-        cdef Corpus rest = Corpus(self.capacity, self.room + sum([
-            self.uses[number] * (len(word) + 1) for word, number in self.numbers.items()
-        ]))
-        cdef Example example
+        cdef Corpus rest = Corpus(self.capacity, self.most_characters)
         rest.widen(self.classes - (k < self.classes))
-        for example in self.spared + self.queue:
-            if example.k != k:
-                rest.add(self.spell(example), index_after_drop(example.k, k), example.time)
+        for i in range(self.texts.end):
+            if self.items[i].k != GONE and self.items[i].k != k:
+                rest.add(self.spell(i), index_after_drop(self.items[i].k, k), self.items[i].time)
         return rest
 
     @property
@@ -105,122 +88,129 @@ cdef class Corpus:
 
     cpdef add(self, tuple words, int k, double time=NAN):
         """Take in a text's distinct words, and let the oldest texts go if there is no room."""
-        cdef Example example = Example.__new__(Example)
-        cdef Py_ssize_t j
         expect(0 <= k < MAX_CLASSES, "class of a text")
         self.widen(k + 1)
-        example.numbers, example.k, example.time = PyBytes_FromStringAndSize(NULL, 4 * len(words)), k, time
-        for j in range(len(words)):
-            example.words()[j] = self.use(words[j])
-        self.queue.append(example)
+        self.reserve(len(words))
+        self.vocabulary.get_ready()
+        cdef Example example = Example(self.words.end, 0, 0, k, time)
+        for word in words:
+            self.numbers[example.start + example.size] = self.vocabulary.use(word)
+            example.size += 1
+            example.characters += len(<str>word) + 1
+        self.items[self.texts.end] = example
+        self.count(&example, 1)
+        self.texts.end += 1
+        self.words.end += example.size
         self.shares[k].learned += 1
-        self.shares[k].held += 1
-        while len(self) > self.capacity or self.room < 0:
-            example = self.take_oldest()
-            self.shares[example.k].held -= 1
-            for j in range(example.size()):
-                self.release(example.words()[j])
+        while self.texts.held > self.capacity or self.characters > self.most_characters:
+            self.remove(self.oldest_unspared())
 
-    cdef Example take_oldest(self):
-        """Remove the oldest text that is not of a scarce class."""
-        cdef Py_ssize_t plenty = 0, place = 0  # a class with fewer texts is scarce
-        cdef bint any_spared = False
+    cdef inline void count(self, const Example* example, int sign) noexcept:
+        self.shares[example.k].held += sign
+        self.texts.held += sign
+        self.words.held += sign * example.size
+        self.characters += sign * example.characters
+
+    cdef int reserve(self, Py_ssize_t size) except -1:
+        if self.texts.end > 2 * self.texts.held or self.words.end > 2 * self.words.held:
+            self.close_gaps()
+        if self.texts.end == self.text_room:
+            self.items = <Example*>resized(self.items, (self.texts.end * 3 // 2 + 1) * sizeof(Example))
+            self.text_room = self.texts.end * 3 // 2 + 1
+        if self.words.end + size > self.word_room or not self.numbers:
+            self.numbers = <int32_t*>resized(self.numbers, (self.words.end * 3 // 2 + size) * sizeof(int32_t))
+            self.word_room = self.words.end * 3 // 2 + size
+        return 0
+
+    cdef void close_gaps(self) noexcept:
+        cdef Py_ssize_t i, texts = 0, words = 0, spared = 0
+        cdef Py_ssize_t run = 0, run_start = 0  # the words that lie together, and have yet to move
         cdef Example example
+        for i in range(self.texts.end):
+            example = self.items[i]
+            if example.k == GONE:
+                continue
+            if example.start != run_start + run:
+                memmove(self.numbers + words - run, self.numbers + run_start, run * sizeof(int32_t))
+                run, run_start = 0, example.start
+            example.start = words
+            self.items[texts] = example
+            texts, words, run = texts + 1, words + example.size, run + example.size
+            spared += i < self.next_to_go
+        if run:
+            memmove(self.numbers + words - run, self.numbers + run_start, run * sizeof(int32_t))
+        self.texts.end, self.words.end, self.next_to_go = texts, words, spared
+
+    cdef Example* oldest_unspared(self) noexcept:
+        """The oldest text that is not of a scarce class. It must then be removed."""
+        cdef Py_ssize_t plenty = 0  # a class with fewer texts is scarce
+        cdef bint any_spared = False
+        cdef Example* example = self.items
         for k in range(self.classes):
             plenty = max(plenty, <Py_ssize_t>self.shares[k].held)
         plenty = min(plenty, 1 + max(self.capacity // max(<int>RESERVED_PART, 2 * self.classes), 1))
         for k in range(self.classes):
             any_spared |= self.shares[k].spared > 0 and self.shares[k].held >= plenty
         if any_spared:
-            for example in self.spared:
-                if self.shares[example.k].held >= plenty:
-                    break
-                place += 1
-            del self.spared[place]
+            while example.k == GONE or self.shares[example.k].held < plenty:
+                example += 1
             self.shares[example.k].spared -= 1
             return example
         while True:
-            example = self.queue.popleft()
+            example = self.items + self.next_to_go
+            self.next_to_go += 1
             if self.shares[example.k].held >= plenty:
                 return example
-            self.spared.append(example)
             self.shares[example.k].spared += 1
 
-    cdef int32_t use(self, str word) except -1:
-        known = self.numbers.get(word)
-        cdef int32_t number = self.number_new(word) if known is None else known
-        self.uses[number] += 1
-        self.occurrences += 1
-        self.room -= len(word) + 1
-        return number
-
-    cdef int32_t number_new(self, str word) except -1:
-        if self.first_free < 0:
-            if len(self.words) == self.uses_room:
-                self.uses = <int32_t*>resized(self.uses, (2 * self.uses_room + 16) * sizeof(int32_t))
-                self.uses_room = 2 * self.uses_room + 16
-            self.words.append(None)
-            self.first_free = len(self.words) - 1
-            self.uses[self.first_free] = -1
-        cdef int32_t number = self.first_free
-        self.numbers[word], self.words[number] = number, word
-        self.first_free, self.uses[number] = self.uses[number], 0
-        return number
-
-    cdef int release(self, int32_t number) except -1:
-        cdef str word = self.words[number]
-        self.uses[number] -= 1
-        self.occurrences -= 1
-        self.room += len(word) + 1
-        if not self.uses[number]:
-            del self.numbers[word]
-            self.words[number], self.uses[number], self.first_free = None, self.first_free, number
+    cdef int remove(self, Example* example) except -1:
+        self.count(example, -1)
+        example.k = GONE
+        for j in range(example.start, example.start + example.size):
+            self.vocabulary.release(self.numbers[j])
         return 0
 
-    cdef double last_time(self) except? -1:
-        return (<Example>self.queue[len(self.queue) - 1]).time if self.queue else NAN
+    cdef double last_time(self) noexcept:
+        return self.items[self.texts.end - 1].time if self.texts.end else NAN
 
-    cdef tuple spell(self, Example example):
-        return tuple([self.words[example.words()[j]] for j in range(example.size())])
+    cdef tuple spell(self, Py_ssize_t i):
+        cdef const int32_t* numbers = self.numbers + self.items[i].start
+        return tuple([self.vocabulary.words[numbers[j]] for j in range(self.items[i].size)])
 
     cpdef list examples(self):
         """The arguments of `add` for each text, oldest first."""
-        cdef Example example
+        cdef Example* items = self.items
         return [
-            (self.spell(example), example.k) if isnan(example.time) else (self.spell(example), example.k, example.time)
-            for example in self.spared + self.queue
+            (self.spell(i), items[i].k) if isnan(items[i].time) else (self.spell(i), items[i].k, items[i].time)
+            for i in range(self.texts.end) if items[i].k != GONE
         ]
 
     def tabulate(self):
-        """Give the words in order of appearance, which texts have which, and each text's class and time (or NaN)."""
-        cdef Py_ssize_t j, i = 0, end = 0, texts = len(self)
-        cdef Incidence table = new_incidence(texts, self.occurrences)
-        cdef Sparse x = table.x
-        cdef Example example
-        classes, times = np.empty(texts, np.intp), np.empty(texts)
+        """Lend the word of each column (or None), and give which texts have which, and their classes and times."""
+        cdef Py_ssize_t i
+        self.close_gaps()
+        if self.vocabulary.is_mostly_free():  # as after a burst of long texts, which would slow every later refit
+            self.number_anew()
+        cdef Incidence table = new_incidence(self.texts.end, len(self.vocabulary.words), self.numbers, self.words.end)
+        classes, times = np.empty(self.texts.end, np.intp), np.empty(self.texts.end)
         cdef Py_ssize_t[::1] class_of = classes
         cdef double[::1] time_of = times
-        for part in self.spared, self.queue:
-            for example in part:
-                memcpy(x.columns + end, example.words(), len(example.numbers))
-                for j in range(end, end + example.size()):
-                    x.rows[j] = i
-                end += example.size()
-                class_of[i], time_of[i] = example.k, example.time
-                i += 1
-        return self.renumber(&table.x), table, classes, times
+        for i in range(self.texts.end):
+            class_of[i], time_of[i] = self.items[i].k, self.items[i].time
+            table.x.starts[i] = self.items[i].start
+        table.index()
+        self.vocabulary.borrowers += 1
+        return self.vocabulary.words, table, classes, times
 
-    cdef list renumber(self, Sparse* table):
-        """Turn the words' numbers, which depend on texts that have gone, into columns. Gives each column's word."""
-        cdef int32_t[::1] column_of = np.full(len(self.words), -1, np.int32)
-        cdef int32_t[::1] number_of = np.empty(len(self.words) + 1, np.int32)
-        cdef int32_t* columns = table.columns
-        cdef int32_t number, is_new, count = 0
-        cdef Py_ssize_t j
-        for j in range(table.ones):  # a branch would be mispredicted
-            number = number_of[count] = columns[j]
-            is_new = column_of[number] < 0
-            columns[j] = column_of[number] = column_of[number] + is_new * (count + 1)
-            count += is_new
-        table.words = count
-        return [self.words[number_of[j]] for j in range(count)]
+    def take_back(self, list words):
+        """What `tabulate` lent will be read no more. Without this call, the next new word costs a copy."""
+        self.vocabulary.borrowers -= words is self.vocabulary.words
+
+    cdef int number_anew(self) except -1:
+        cdef Vocabulary vocabulary = Vocabulary()
+        cdef int32_t[::1] numbers = np.empty(self.words.end + 1, np.int32)
+        for j in range(self.words.end):
+            numbers[j] = vocabulary.use(self.vocabulary.words[self.numbers[j]])
+        memcpy(self.numbers, &numbers[0], self.words.end * sizeof(int32_t))
+        self.vocabulary = vocabulary
+        return 0

@@ -1,11 +1,18 @@
-# Which texts have which words, and the loops over that which a refit needs. None holds the GIL.
+# Which texts have which words, and the loops over that which a refit needs.
 
-cdef extern from "text/ridge.h" nogil:
+cdef extern from "text/sparse.h" nogil:
+    enum:
+        SPARSE_OVERRUN
+
     ctypedef struct Sparse:
         int64_t texts, words, ones
+        int32_t* starts
         int32_t* rows
         int32_t* columns
 
+    void sparse_index(const Sparse* x, int32_t* firsts)
+    void sparse_by_word(const Sparse* x, const uint8_t* first, const double* counts, double* sums)
+    void sparse_by_text(const Sparse* x, const double* weights, double* sums)
     bint ridge_solve(
         const Sparse* all, const int32_t* places, int32_t chosen, const uint8_t* first, const double* counts,
         double penalty, double* weights,
@@ -17,36 +24,37 @@ cdef class Incidence:
     """A matrix X of 0 and 1, with a row for each text and a column for each word."""
 
     cdef Sparse x
+    cdef readonly object firsts  # by column: they sort the words in the order of their first appearance
 
     def __dealloc__(self):
-        free(self.x.rows)
+        free(self.x.starts)
+
+    cdef int index(self) except -1:
+        self.firsts = np.zeros(self.x.words, np.int32)
+        sparse_index(&self.x, <int32_t*>cnp.PyArray_DATA(self.firsts))
+        return 0
 
     def by_word(self, const uint8_t[::1] first not None, const double[::1] counts not None):
         """For each word, the sum of the counts of the texts that have it: a row for the `first`, and one for others."""
-        cdef Sparse x = self.x
-        cdef Py_ssize_t j
-        expect(first.shape[0] == counts.shape[0] == x.texts, "number of values")
-        result = np.zeros((2, x.words))
-        cdef double[:, ::1] sums = result
+        expect(0 < first.shape[0] == counts.shape[0] == self.x.texts, "number of values")
+        result = np.zeros((2, self.x.words))
+        cdef double* sums = <double*>cnp.PyArray_DATA(result)
         with nogil:
-            for j in range(x.ones):
-                sums[<int>(first[x.rows[j]] == 0), x.columns[j]] += counts[x.rows[j]]
+            sparse_by_word(&self.x, &first[0], &counts[0], sums)
         return result
 
     def by_text(self, const double[::1] weights not None):
         """For each text, the sum of its words' weights."""
-        cdef Sparse x = self.x
-        cdef Py_ssize_t j
-        expect(weights.shape[0] == x.words, "number of values")
-        result = np.zeros(x.texts)
-        cdef double[::1] sums = result
-        with nogil:
-            for j in range(x.ones):
-                sums[x.rows[j]] += weights[x.columns[j]]
+        expect(weights.shape[0] == self.x.words, "number of values")
+        result = np.zeros(self.x.texts)
+        cdef double* sums = <double*>cnp.PyArray_DATA(result)
+        if self.x.words:
+            with nogil:
+                sparse_by_text(&self.x, &weights[0], sums)
         return result
 
     def ridge(self, chosen, const uint8_t[::1] first not None, const double[::1] counts not None, double penalty):
-        """The weights of the chosen words and then the intercept, for a target of 1 in the `first` texts and else -1."""
+        """The chosen words' weights and then the intercept, for a target of 1 in the `first` texts and else -1."""
         cdef int32_t size = len(chosen)
         cdef bint solved
         expect(0 < first.shape[0] == counts.shape[0] == self.x.texts, "number of values")
@@ -61,9 +69,11 @@ cdef class Incidence:
         return result
 
 
-cdef Incidence new_incidence(Py_ssize_t texts, Py_ssize_t ones):
-    """The caller fills in the ones and the number of words."""
+cdef Incidence new_incidence(Py_ssize_t texts, Py_ssize_t words, const int32_t* columns, Py_ssize_t ones):
+    """The caller fills in where each text starts, and then calls `index`."""
     cdef Incidence table = Incidence.__new__(Incidence)
-    cdef int32_t* memory = <int32_t*>resized(NULL, 2 * ones * sizeof(int32_t))
-    table.x = Sparse(texts, 0, ones, memory, memory + ones)
+    cdef int32_t* starts = <int32_t*>resized(NULL, (texts + 1 + 2 * ones + SPARSE_OVERRUN) * sizeof(int32_t))
+    table.x, starts[texts] = Sparse(texts, words, ones, starts, starts + texts + 1 + ones, starts + texts + 1), ones
+    if ones:
+        memcpy(table.x.columns, columns, ones * sizeof(int32_t))
     return table

@@ -1,23 +1,26 @@
-/* Conjugate gradients, preconditioned by the diagonal. Every sum has a fixed order, on which the last bits of a model's
- * weights depend.
- *
- * Texts are short and differ in length, so a loop over one text's words would mostly end in a mispredicted branch. X w
- * therefore takes the texts in order of length, and X' v takes all ones in a single loop.
- */
-#include "ridge.h"
-
+/* Ridge regression by conjugate gradients, preconditioned by the diagonal. */
 #include <stdlib.h>
 #include <string.h>
+
+#include "sparse.h"
 
 #define TOLERANCE 1e-4 /* of the residual, relative to the first */
 enum { MAX_STEPS = 200 }; /* short texts need about 20 */
 enum { LANES = 8, LONGEST_RUN = 128 };
 
+/* The rows of a matrix, or its columns, as lists to be summed. A sum waits for each addition in turn, so LANES lists of
+ * about one length go side by side in a band. The shorter ones are filled up with the place of a zero.
+ */
 typedef struct {
-    Sparse x; /* without its column of ones */
-    int32_t *lengths; /* by text */
-    int32_t *by_length; /* the texts */
-    int32_t *columns_by_length;
+    int32_t bands;
+    int32_t *owners; /* the list in each lane; past the last list, one more, whose sum is not wanted */
+    int32_t *heights; /* by band */
+    int32_t *places; /* of the values to add */
+} Bands;
+
+typedef struct {
+    int32_t texts, words; /* without the intercept */
+    Bands rows, columns;
 } Design;
 
 /* Added pairwise, in the order of NumPy's sum. */
@@ -46,61 +49,78 @@ static void select_columns(Sparse *part, const Sparse *all, const int32_t *place
     part->ones = end;
 }
 
-/* `ends` has room for each text, and `texts_before` and `ones_before` for each length. All three are zero. */
-static void sort_by_length(Design *design, int32_t *ends, int32_t *texts_before, int32_t *ones_before) {
-    const Sparse *x = &design->x;
-    for (int64_t j = 0; j < x->ones; j++) ends[x->rows[j]] = (int32_t)j + 1;
-    for (int32_t i = 0, start = 0; i < x->texts; i++) {
-        design->lengths[i] = ends[i] ? ends[i] - start : 0;
-        start += design->lengths[i];
-        texts_before[design->lengths[i]]++;
+/* List owners[j] has places[j], which is below `zero`. The caller frees `bands->owners`. Gives 0 without memory. */
+static int make_bands(
+    Bands *bands, const int32_t *owners, const int32_t *places, int64_t ones, int32_t lists, int32_t zero
+) {
+    int32_t count = bands->bands = (lists + LANES - 1) / LANES;
+    /* A band is no higher than the shortest list of the one before, so all the filling fits in one more band. */
+    int64_t most = ones + (int64_t)LANES * zero;
+    bands->owners = malloc((count * (LANES + 1) + most + lists + zero + 2) * sizeof(int32_t));
+    if (!bands->owners) return 0;
+    bands->heights = bands->owners + count * LANES;
+    bands->places = bands->heights + count;
+    int32_t *lengths = bands->places + most, *longer = lengths + lists, *next = lengths;
+    memset(lengths, 0, (lists + zero + 2) * sizeof(int32_t));
+    for (int64_t j = 0; j < ones; j++) lengths[owners[j]]++;
+    for (int32_t list = 0; list < lists; list++) longer[zero - lengths[list] + 1]++;
+    for (int32_t shortfall = 0; shortfall < zero; shortfall++) longer[shortfall + 1] += longer[shortfall];
+    for (int32_t list = 0; list < lists; list++) bands->owners[longer[zero - lengths[list]]++] = list;
+    for (int32_t lane = lists; lane < count * LANES; lane++) bands->owners[lane] = lists;
+    int32_t end = 0;
+    for (int32_t band = 0; band < count; band++) {
+        const int32_t *own = bands->owners + band * LANES;
+        bands->heights[band] = lengths[own[0]];
+        for (int lane = 0; lane < LANES && own[lane] < lists; lane++) next[own[lane]] = end + lane;
+        end += LANES * bands->heights[band];
     }
-    for (int32_t length = 0, texts = 0, ones = 0; length <= x->words; length++) {
-        int32_t count = texts_before[length];
-        texts_before[length] = texts;
-        ones_before[length] = ones;
-        texts += count;
-        ones += count * length;
+    for (int32_t j = 0; j < end; j++) bands->places[j] = zero;
+    for (int64_t j = 0; j < ones; j++) {
+        int32_t at = next[owners[j]];
+        next[owners[j]] = at + LANES;
+        bands->places[at] = places[j];
     }
-    int32_t *shifts = ends; /* by text: how far its ones move */
-    for (int32_t i = 0; i < x->texts; i++) {
-        int32_t length = design->lengths[i];
-        design->by_length[texts_before[length]++] = i;
-        ones_before[length] += length;
-        shifts[i] = ones_before[length] - ends[i];
-    }
-    for (int64_t j = 0; j < x->ones; j++) design->columns_by_length[j + shifts[x->rows[j]]] = x->columns[j];
+    return 1;
 }
 
-/* values = F X weights */
-static void by_text(const Design *design, const double *counts, const double *weights, double *values) {
-    const int32_t *columns = design->columns_by_length;
-    for (int64_t place = 0; place < design->x.texts; place++) {
-        int32_t i = design->by_length[place];
-        double total = 0;
-        for (const int32_t *end = columns + design->lengths[i]; columns < end; columns++) total += weights[*columns];
-        values[i] = counts[i] * (total + weights[design->x.words]);
+static void sum_lists(const Bands *bands, const double *values, double *sums) {
+    const int32_t *places = bands->places;
+    for (int32_t band = 0; band < bands->bands; band++) {
+        double lanes[LANES] = {0};
+        for (int32_t left = bands->heights[band]; left; left--, places += LANES)
+            for (int lane = 0; lane < LANES; lane++) lanes[lane] += values[places[lane]];
+        for (int lane = 0; lane < LANES; lane++) sums[bands->owners[band * LANES + lane]] = lanes[lane];
     }
 }
 
-/* sums = X' values */
-static void by_word(const Sparse *x, const double *values, double *sums) {
+/* sums = X' F (values + shift), which `values` becomes. It has room for one more. */
+static void by_word(const Design *design, const double *counts, double *values, double shift, double *sums) {
     double total = 0;
-    memset(sums, 0, x->words * sizeof(double));
-    for (int64_t j = 0; j < x->ones; j++) sums[x->columns[j]] += values[x->rows[j]];
-    for (int64_t i = 0; i < x->texts; i++) total += values[i];
-    sums[x->words] = total;
+    for (int32_t i = 0; i < design->texts; i++) total += values[i] = counts[i] * (values[i] + shift);
+    values[design->texts] = 0;
+    sum_lists(&design->columns, values, sums);
+    sums[design->words] = total;
+}
+
+/* image = X'FX weights */
+static void gram(const Design *design, const double *counts, double *weights, double *values, double *image) {
+    double intercept = weights[design->words];
+    weights[design->words] = 0;
+    sum_lists(&design->rows, weights, values);
+    weights[design->words] = intercept;
+    by_word(design, counts, values, intercept, image);
 }
 
 static void descend(
     const Design *design, const uint8_t *first, const double *counts, double penalty, double *weights, double *scratch
 ) {
-    int64_t size = design->x.words + 1;
+    int64_t size = design->words + 1;
     double *diagonal = scratch, *residual = diagonal + size, *direction = residual + size, *image = direction + size;
     double *scaled = image + size, *values = scaled + size;
-    for (int64_t i = 0; i < design->x.texts; i++) values[i] = (2 * !!first[i] - 1) * counts[i];
-    by_word(&design->x, values, residual);
-    by_word(&design->x, counts, diagonal);
+    for (int32_t i = 0; i < design->texts; i++) values[i] = 2 * !!first[i] - 1;
+    by_word(design, counts, values, 0, residual);
+    memset(values, 0, design->texts * sizeof(double));
+    by_word(design, counts, values, 1, diagonal);
     for (int64_t j = 0; j < size; j++) {
         diagonal[j] += penalty;
         direction[j] = residual[j] / diagonal[j];
@@ -108,8 +128,7 @@ static void descend(
     }
     double error = dot(residual, direction, size), enough = error * (TOLERANCE * TOLERANCE);
     for (int steps = 0; steps < MAX_STEPS && error > enough && error > 1e-100; steps++) {
-        by_text(design, counts, direction, values);
-        by_word(&design->x, values, image);
+        gram(design, counts, direction, values, image);
         for (int64_t j = 0; j < size; j++) image[j] += penalty * direction[j];
         double step = error / dot(direction, image, size), previous = error;
         for (int64_t j = 0; j < size; j++) {
@@ -126,15 +145,18 @@ int ridge_solve(
     const Sparse *all, const int32_t *places, int32_t chosen, const uint8_t *first, const double *counts,
     double penalty, double *weights
 ) {
-    int64_t texts = all->texts, ones = all->ones + 1, size = (int64_t)chosen + 1;
-    double *scratch = malloc((5 * size + texts) * sizeof(double) + (3 * ones + 3 * texts + 2 * size) * sizeof(int32_t));
+    int32_t texts = (int32_t)all->texts;
+    int64_t doubles = 5 * ((int64_t)chosen + 1) + texts + 1, ones = all->ones + 1;
+    double *scratch = malloc(doubles * sizeof(double) + 2 * ones * sizeof(int32_t));
     if (!scratch) return 0;
-    int32_t *by_one = (int32_t *)(scratch + 5 * size + texts), *per_text = by_one + 3 * ones;
-    int32_t *zeroed = memset(per_text + 2 * texts, 0, (texts + 2 * size) * sizeof(int32_t));
-    Design design = {{texts, chosen, 0, by_one, by_one + ones}, per_text, per_text + texts, by_one + 2 * ones};
-    select_columns(&design.x, all, places);
-    sort_by_length(&design, zeroed, zeroed + texts, zeroed + texts + size);
-    descend(&design, first, counts, penalty, weights, scratch);
+    Sparse x = {texts, chosen, 0, NULL, (int32_t *)(scratch + doubles), (int32_t *)(scratch + doubles) + ones};
+    Design design = {texts, chosen, {0}, {0}};
+    select_columns(&x, all, places);
+    int whole = make_bands(&design.rows, x.rows, x.columns, x.ones, texts, chosen) &&
+                make_bands(&design.columns, x.columns, x.rows, x.ones, chosen, texts);
+    if (whole) descend(&design, first, counts, penalty, weights, scratch);
+    free(design.rows.owners);
+    free(design.columns.owners);
     free(scratch);
-    return 1;
+    return whole;
 }

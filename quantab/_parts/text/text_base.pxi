@@ -40,13 +40,17 @@ cdef class TextBase(Classifier):
     def _scalar_transaction(self):
         return Transaction(self.learner(), 1, "score")
 
-    def _check_weight(self, weight):
-        self.learner().read_weight(weight)
-
-    def _read_at(self, x, time):
-        """`_read`, with the time as a user gives it."""
+    def _update(self, x, label, time, weight):
+        cdef Lock lock = self.learner().lock
+        self._scalar.read_weight(weight)
         cdef double seconds = read_time(time)
-        return self._read(x, None if isnan(seconds) else seconds)
+        wording, label = self._read(x, None if isnan(seconds) else seconds), plain(label, "label")
+        lock.acquire()
+        try:
+            self._learn(wording, label)
+        finally:
+            lock.release()
+        self._tend()
 
     cpdef _tend(self):
         cdef Lock lock = self.learner().lock
