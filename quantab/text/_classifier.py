@@ -208,7 +208,7 @@ class TextClassifier(_core.TextBase):
     # The steps that Stream and evaluate call; see _parts/text/text_input.pxi.
 
     def _read(self, x: str, time: float | None) -> Wording:
-        words = _core.distinct(_tokenizing.split(self._code, x))
+        words = _core.distinct_words(_tokenizing.split(self._code, x))
         # In whole microseconds, a datetime is the same whether it came alone or in an array.
         return (words,) if time is None else (words, round(time, 6))
 

@@ -469,7 +469,7 @@ def test_texts_that_come_during_a_refit_do_not_rename_its_words(monkeypatch):
 @pytest.mark.parametrize("size", [0, 5, 64, 65, 300])
 def test_distinct_words_keep_their_order(size):
     words = [f"w{n}" for n in random.Random(size).choices(range(size), k=size)]
-    assert _core.distinct(words) == tuple(dict.fromkeys(words))
+    assert _core.distinct_words(words) == tuple(dict.fromkeys(words))
 
 
 def test_weights_depend_only_on_the_texts_in_the_history():

@@ -16,7 +16,7 @@ cdef void* duplicated(const void* memory, size_t size) except NULL:
     return memcpy(twin, memory, size) if size else twin
 
 
-def distinct(list words not None):
+def distinct_words(list words not None):
     """A tuple with each word once, in the order of their first appearance."""
     cdef Py_hash_t hashes[FEW_WORDS]
     cdef Py_hash_t hash
