@@ -1,6 +1,5 @@
 """Saving in the background."""
 
-import contextlib
 import logging
 import os
 import threading
@@ -11,6 +10,7 @@ from typing import Self
 from quantab import _core
 from quantab._core import Saved
 from quantab.snapshot import _saving
+from quantab.snapshot._chores import Chore, Chores
 
 _log = logging.getLogger("quantab")
 
@@ -30,7 +30,7 @@ class Saver:
             raise ValueError(f"every must be positive, got {every!r}")
         self._obj, self._path = obj, Path(path).absolute()  # a service may change its folder later
         self._saves = self._failures = 0
-        self._thread: threading.Thread | None = None
+        self._chores: Chores | None = None
 
     @property
     def saves(self) -> int:
@@ -43,28 +43,19 @@ class Saver:
         return self._failures
 
     def __enter__(self) -> Self:
-        if self._thread is not None:
+        if self._chores is not None:
             raise RuntimeError("this Saver is already running")
-        self._stopping, self._process = threading.Event(), os.getpid()
-        thread = threading.Thread(target=self._keep_saving, args=[self._stopping], name="quantab.Saver", daemon=True)
-        thread.start()
-        self._thread = thread
+        self._process, self._chores = os.getpid(), Chores("quantab.Saver", {self._save: self._every}, self._report)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        thread, self._thread = self._thread, None
-        if thread is not None and self._process == os.getpid():  # a forked child must not replace its parent's file
-            self._stopping.set()
-            thread.join()
+        chores, self._chores = self._chores, None
+        if chores is not None and self._process == os.getpid():  # a forked child must not replace its parent's file
+            chores.stop()
             self._save()
 
-    def _keep_saving(self, stopping: threading.Event) -> None:
-        while not stopping.wait(self._every):
-            try:
-                self._save()
-            except Exception:
-                with contextlib.suppress(Exception):  # logging needs memory too
-                    _log.exception("could not save %s; trying again in %g s", self._path, self._every)
+    def _report(self, _: Chore, error: Exception) -> None:
+        _log.error("could not save %s; trying again in %g s", self._path, self._every, exc_info=error)
 
     def _save(self) -> None:
         try:
