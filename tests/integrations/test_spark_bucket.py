@@ -146,6 +146,27 @@ def test_two_keys_may_use_one_id():
     assert outcomes(bucket().backfill(table(rows)))[2:] == [(3, 2, "p"), (3, 2, "q")]
 
 
+@pytest.mark.parametrize("id", [1, -1])
+def test_a_shared_id_outlasts_its_first_user_and_a_restart(id):
+    subject, first = bucket(ttl=10), [event(0, id, key="p"), event(8, id, key="q")]
+    state = subject.advance(None, table(first), 12, 0).state
+    rows = [event(13, id, key="q"), label(14, id, key="q"), event(15, 2, key="q")]
+    output, state, _ = subject.advance(state, table(rows), 16, 12)
+    assert outcomes(output) == [(13, id, None), (15, 2, "a")]
+    assert quantab.loads(state.fleet).stats.events == 3
+
+
+def test_an_early_label_finds_its_event_while_another_key_has_the_id():
+    rows = [
+        event(1, 1, key="p"),
+        label(2, 1, key="q"),
+        event(3, 1, key="q"),
+        event(4, 2, key="p"),
+        event(5, 3, key="q"),
+    ]
+    assert outcomes(bucket().backfill(table(rows)))[2:] == [(4, 2, None), (5, 3, "a")]
+
+
 @pytest.mark.parametrize(("time", "expected"), [(12, "a"), (13, None)])
 def test_an_idle_key_starts_afresh(time, expected):
     rows = [event(1, 1), label(2, 1), event(time, 2)]

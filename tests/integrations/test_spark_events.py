@@ -112,6 +112,15 @@ def test_only_an_event_that_cannot_be_read_is_bad():
     assert [row[4:] for row in listed(output)] == [(None, [], []), *[("bad event", None, None)] * 2]
 
 
+def test_text_for_a_quantity_is_bad_and_leaves_the_next_rows_their_own_probabilities():
+    model = quantab.EventClassifier()
+    model.update_many([{"x": 1.0}, {"x": 2.0}], ["a", "b"])
+    subject = bucket(model=model, fields=(Field("x"),), probabilities=True)
+    rows = [event(1, 1, None), event(2, 2, "text"), event(3, 3, None)]
+    first, bad, last = [row[3:] for row in listed(subject.backfill(table(rows, [pa.string()])))]
+    assert (first[1:3], bad, last) == ((None, ["a", "b"]), (None, "bad event", None, None), first)
+
+
 def test_a_quiet_bucket_wakes_to_settle_and_then_keeps_only_its_models():
     subject = bucket(10, **SILENT)
     _, state, wake = subject.advance(None, table([event(1, 1), event(2, 2), label(3, 1)]), 0)
