@@ -29,7 +29,8 @@ __all__ = ["classify"]
 _MAX_BUCKETS = 1_000_000
 _MANY_BUCKETS = 1024  # a broadcast costs some milliseconds of a core for each bucket
 _MAX_SECONDS = 100 * 366 * 86_400
-_NULLABLE_INTEGERS = {pa.type_for_alias(f"int{n}"): pd.api.types.pandas_dtype(f"Int{n}") for n in (8, 16, 32, 64)}
+_NULLABLE_TYPES = {pa.type_for_alias(f"int{n}"): pd.api.types.pandas_dtype(f"Int{n}") for n in (8, 16, 32, 64)}
+_NULLABLE_TYPES[pa.string()] = pd.StringDtype("python")  # pandas joins columns of None one value at a time
 
 _Operator = Callable[[Any, Iterable[pd.DataFrame], GroupState], Iterator[pd.DataFrame]]
 
@@ -173,7 +174,8 @@ def _state_type(settings: str) -> T.StructType:
 
 def _operator(bucket: Bucket, lateness_ms: int, schema: pa.Schema) -> _Operator:
     def to_arrow(frame: pd.DataFrame) -> pa.RecordBatch:
-        columns = [pa.array(frame[field.name], field.type, mask=frame.get(f"no_{field.name}")) for field in schema]
+        given = {name: series.to_numpy() for name, series in frame.items()}
+        columns = [pa.array(given[f.name], f.type, given.get(f"no_{f.name}"), from_pandas=True) for f in schema]
         return pa.record_batch(columns, schema)
 
     task = _progress.Task(bucket, lateness_ms)  # each of Spark's tasks unpickles its own
@@ -196,6 +198,6 @@ def _operator(bucket: Bucket, lateness_ms: int, schema: pa.Schema) -> _Operator:
         if timeout is not None:
             group.setTimeoutTimestamp(timeout)
         if output is not None:
-            yield output.to_pandas(types_mapper=_NULLABLE_INTEGERS.get)
+            yield output.to_pandas(types_mapper=_NULLABLE_TYPES.get, use_threads=False, deduplicate_objects=False)
 
     return run

@@ -170,10 +170,7 @@ def _split(rows: pa.Table, condition: pa.ChunkedArray) -> tuple[pa.Table, pa.Tab
 
 def _sorted(rows: pa.Table, rest: list[str]) -> pa.Table:
     """By every column, which leaves nothing to the order of reading, even between rows that share an id."""
-    times = rows["time"].to_numpy()
-    if (times[:-1] < times[1:]).all():
-        return rows
-    return rows.combine_chunks().sort_by([(name, "ascending") for name in ("time", "id", "key", *rest)])
+    return rows.sort_by([(name, "ascending") for name in ("time", "id", "key", *rest)])
 
 
 def _shared(column: pa.ChunkedArray) -> NDArray[Any]:

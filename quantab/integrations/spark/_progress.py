@@ -19,6 +19,7 @@ from quantab.integrations.spark._bucket import Bucket, State
 from quantab.integrations.spark._keepers import keepers_of
 
 NO_TIME = -(2**62)
+_NO_TIME = pa.scalar(NO_TIME)
 
 Stored = tuple[str, str]  # a bucket's State as text; its Progress goes before the held rows, up to a space
 
@@ -93,5 +94,5 @@ class Task:
 
 def _latest(rows: pa.Table | pa.RecordBatch) -> list[int]:
     """Of the events, and of the labels."""
-    times = (pc.max(rows["time"].filter(pc.equal(rows["is_label"], wanted))).as_py() for wanted in (False, True))
-    return [NO_TIME if time is None else time for time in times]
+    times, is_label = np.asarray(rows["time"].fill_null(_NO_TIME)), np.asarray(rows["is_label"])
+    return [int(times[wanted].max(initial=NO_TIME)) for wanted in (~is_label, is_label)]
