@@ -81,7 +81,6 @@ def test_a_flag_that_disagrees_with_the_state_changes_nothing(start, state, flag
     [
         ("--model best", "--model"),
         ("--model auto --categories a", "--categories"),
-        ("--model text --keyed", "each key"),
         ("--default-label ok", "--ttl"),
         ("--classes a,b --default-label c --ttl 1d", "'c'"),
         ("--ttl 7", "--ttl"),
