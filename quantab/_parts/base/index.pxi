@@ -8,6 +8,7 @@
 cdef enum:
     MARK_BITS = 8
     ALL_MARKS = (1 << MARK_BITS) - 1
+    RUN_OF_HASHES = 1024
     SPARE_BUCKETS = 1 << 14  # while they fit the cache, emptier buckets save mispredicted steps along the chains
 
 cdef int64_t MAX_RECORD_NUMBER = INT64_MAX >> MARK_BITS
@@ -47,8 +48,8 @@ cdef inline Entry* index_at(const Index* index, int64_t number) noexcept nogil:
 
 
 cdef inline uint64_t spread(uint64_t hash) noexcept nogil:
-    """Scatter ints of any pattern, but keep runs of 1024 together: ids often count up, and that saves cache misses."""
-    cdef uint64_t run = ((hash >> 10) ^ HASH_SEED) * GOLDEN
+    """Scatter ints of any pattern, but keep runs together: ids often count up, and that saves cache misses."""
+    cdef uint64_t run = ((hash // <uint64_t>RUN_OF_HASHES) ^ HASH_SEED) * GOLDEN
     return hash + (((run ^ (run >> 32)) * GOLDEN) >> 32)
 
 

@@ -56,8 +56,13 @@ cpdef double as_seconds(duration, name) except? -1:
 
 cdef cnp.ndarray read_time_column(times, Py_ssize_t rows):
     """What `read_time` gives for each row."""
+    cdef cnp.ndarray one_by_one = np.empty(rows)
+    cdef double* each = <double*>cnp.PyArray_DATA(one_by_one)
+    cdef Py_ssize_t i = 0
     if times is None:
-        return np.full(rows, NAN)
+        for i in range(rows):
+            each[i] = NAN
+        return one_by_one
     if getattr(getattr(times, "dtype", None), "kind", "") == "M":  # pandas gives its zoned times as UTC
         times = np.asarray(times, f"datetime64[{times.dtype.unit}]" if hasattr(times.dtype, "tz") else None)
     column = arrays.as_column(times, "times")
@@ -66,11 +71,9 @@ cdef cnp.ndarray read_time_column(times, Py_ssize_t rows):
         seconds = since_epoch(column) / ONE_SECOND if column.dtype.kind == "M" else column.astype(np.float64)
         if np.isfinite(seconds).all():
             return seconds
-    cdef cnp.ndarray one_by_one = np.empty(rows)
-    cdef Py_ssize_t i = 0
     try:
         for i in range(rows):
-            (<double*>cnp.PyArray_DATA(one_by_one))[i] = read_time(column[i])
+            each[i] = read_time(column[i])
     except (TypeError, ValueError) as error:
         raise in_row(error, i) from None
     return one_by_one

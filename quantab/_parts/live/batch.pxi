@@ -51,7 +51,9 @@ cdef class LiveBatch:
             come_back()
         return 0
 
-    cdef inline void look_ahead(self, const Index* index, TokenColumn column, Py_ssize_t i) noexcept nogil:
-        if likely(i + 2 * ROWS_AHEAD < self.count):
+    cdef inline void look_ahead(self, const Index* index, TokenColumn column, Py_ssize_t i, bint known) noexcept nogil:
+        """Fetch a later row's bucket, and its record if the token is likely to be `known`. Counts need neither."""
+        if i + 2 * ROWS_AHEAD < self.count and column.hashes[i + 2 * ROWS_AHEAD] - column.hashes[i] > RUN_OF_HASHES:
             index_prefetch(index, column.hashes[i + 2 * ROWS_AHEAD])
-            index_prefetch_record(index, column.hashes[i + ROWS_AHEAD])
+            if known:
+                index_prefetch_record(index, column.hashes[i + ROWS_AHEAD])

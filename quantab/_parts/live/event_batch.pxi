@@ -28,8 +28,8 @@ cdef class EventBatch(LiveBatch):
         if not self.count:
             return 0
         live.input.check_names(self.rows.names)
-        owners = self.foresee_lives(lives) if live.keyed and live.spec.heap else [0]
-        live.check_history(self.rows, lives, np.array(owners, np.int32))
+        owners = np.array(self.foresee_lives(lives), np.int32) if live.keyed and live.spec.heap else None
+        live.check_history(self.rows, lives, owners)
         self.guesses.reserve(self.count)
         live.fit_width(self.rows.size, "each row of X")
         live.input.fix_names(self.rows.names)
@@ -89,9 +89,9 @@ cdef class EventBatch(LiveBatch):
         cdef PyObject* guess
         row.size = self.rows.size
         for i in range(start, stop):
-            self.look_ahead(&self.live.buffer.index, self.ids, i)
+            self.look_ahead(&self.live.buffer.index, self.ids, i, False)
             if self.keys is not None:
-                self.look_ahead(&self.live.slab.keys.index, self.keys, i)
+                self.look_ahead(&self.live.slab.keys.index, self.keys, i, True)
                 key_hash, key = self.keys.hashes[i], self.keys.at(i)
             row.values = &row.local[0] if self.live.input.stateful else <double*>self.rows.at(i)
             guess = self.live.arrive(

@@ -123,7 +123,7 @@ cdef class LabelBatch(LiveBatch):
     cdef int take(self, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
         cdef double weight
         for i in range(start, stop):
-            self.look_ahead(&self.live.buffer.index, self.ids, i)
+            self.look_ahead(&self.live.buffer.index, self.ids, i, True)
             weight = 1 if self.weights is None else self.weights[i]
             self.outcomes[i] = self.live.receive_label(
                 self.ids.hashes[i], <object>self.ids.at(i), <object>self.tokens[self.codes[i]], weight, self.times[i],
@@ -138,4 +138,4 @@ cdef class Batches(Live):
         """`label` for each row in order, as a list of outcomes. If one would be refused, none is taken."""
         cdef LabelBatch batch = LabelBatch(self, ids, labels, times, weights)
         batch.run()
-        return decode(batch.outcomes, list(OUTCOMES))
+        return [OUTCOMES[batch.outcomes[i]] for i in range(batch.count)]

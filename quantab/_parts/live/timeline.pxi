@@ -103,7 +103,7 @@ cdef class Timeline:
         cdef Py_ssize_t j = start, due = 0
         cdef int64_t number
         while j < self.labels.count and self.label_times[j] == self.label_times[start]:
-            self.labels.look_ahead(&self.fleet.buffer.index, self.labels.ids, j)
+            self.labels.look_ahead(&self.fleet.buffer.index, self.labels.ids, j, True)
             if not self.labels.admits(j):
                 self.fates[j] = BAD_LABEL
             else:
