@@ -9,7 +9,6 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -130,12 +129,14 @@ ROWS = [dict(zip(COLUMNS, row, strict=True)) for row in zip(*COLUMNS.values(), s
         ROWS,
         pd.DataFrame({**COLUMNS, "gaps": pd.array(COLUMNS["gaps"], "Int64")}),
         pd.DataFrame(COLUMNS, dtype=object),
-        pl.DataFrame(COLUMNS),
+        None,
     ],
     ids=["dicts", "pandas", "objects", "polars"],
 )
 @pytest.mark.parametrize("categories", [["code", "gaps", "count"], ["when", "zoned"]])
 def test_a_batch_is_its_rows(X, categories):
+    if X is None:  # Polars has no wheel for free-threaded Python
+        X = pytest.importorskip("polars").DataFrame(COLUMNS)
     model = EventClassifier(categories=categories)
     model.update_many(X, [0, 1, 0, 1])
     assert dumps(model) == learned(*ROWS, categories=categories)
