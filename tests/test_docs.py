@@ -73,7 +73,7 @@ def write_the_files_that_commands_name():
     for month, rows in readings.groupby(readings.time.dt.month_name()):
         rows.to_csv(f"{month.lower()}.csv", index=False)
     posts = np.where(y, "a flood in the town", "lunch in the sun")
-    readings.drop(columns="x").assign(post=posts).to_csv("posts.csv", index=False)
+    readings.assign(post=posts).to_csv("posts.csv", index=False)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page)], ids=lambda page: page.name)
