@@ -30,10 +30,10 @@ def fade(
         with np.errstate(over="ignore"):
             halvings += np.fmax(now - times, 0) / half_life_time  # a text without a time has no age
     halvings = np.minimum(halvings, 1e12)
-    for k in np.flatnonzero(np.bincount(classes)):
-        own = classes == k
-        if (excess := halvings[own].min() - _MOST_HALVINGS) > 0:
-            halvings[own] -= excess
+    if halvings.max(initial=0) > _MOST_HALVINGS:
+        least = np.full(classes.max() + 1, math.inf)
+        np.minimum.at(least, classes, halvings)
+        halvings -= np.maximum(least - _MOST_HALVINGS, 0)[classes]
     return np.asarray(np.exp2(-np.minimum(halvings, 100)))  # far less would be slow subnormal arithmetic
 
 

@@ -39,7 +39,7 @@ def weigh(
     present = texts.by_word(first, fade)
     gain = _information_gain(present, totals)
     if not keywords:
-        chosen = _highest(gain.round(12), max_words, texts.firsts)
+        chosen = texts.highest(gain, max_words)
         if weighting == "keywords":  # here a word chosen by chance would count as much as the best
             chosen = chosen[gain[chosen] * sum(totals) >= _SIGNIFICANT]
     else:
@@ -57,14 +57,6 @@ def sums(vocabulary: Sequence[str], texts: _core.Incidence, weights: dict[str, f
     """The sum of the weights of each text's words."""
     by_column = np.fromiter(map(weights.get, vocabulary, itertools.repeat(0.0)), float, len(vocabulary))
     return texts.by_text(by_column)
-
-
-def _highest(values: Floats, count: int, firsts: NDArray[np.int32]) -> Indices:
-    """The places of the highest values, highest first; of equals, that with the least of `firsts`."""
-    least = np.partition(values, -count)[-count] if count < len(values) else -math.inf
-    places = np.flatnonzero(values >= least)
-    places = places[np.argsort(firsts[places])]
-    return places[np.argsort(-values[places], kind="stable")[:count]]
 
 
 def _information_gain(present: Floats, totals: tuple[float, float]) -> Floats:

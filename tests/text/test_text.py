@@ -148,6 +148,19 @@ def test_only_the_users_keywords_count(weighting):
     assert model.classify_many(["flood game", "music storm"]) == ["crisis", "other"]
 
 
+@pytest.mark.parametrize("most", [1, 7, 150, 1000])
+def test_words_are_ranked_by_gain_and_then_by_appearance(most):
+    rng, history = np.random.default_rng(most), _core.Corpus(50, 10_000)
+    for _ in range(200):
+        history.add(tuple(f"w{n}" for n in rng.choice(400, 8, replace=False)), 0)
+    vocabulary, texts, *_ = history.tabulate()
+    levels = [0, 1e-13, 1e-12, 1e-7, 1e-7 + 1e-15, 0.01, 0.0100001, 1, *rng.random(40) ** 9]
+    gains = {word: np.float64(rng.choice(levels)) for words, _ in history.examples() for word in words}
+    ranked = texts.highest(np.array([gains.get(word, 0.0) for word in vocabulary]), most)
+    expected = sorted((word for word in gains if gains[word].round(12)), key=lambda word: -gains[word].round(12))
+    assert [vocabulary[column] for column in ranked] == expected[:most]
+
+
 def test_top_words_come_heaviest_first():
     assert TextClassifier().top_words() == {}
     for label, top in trained(300).top_words(5).items():

@@ -13,6 +13,7 @@ cdef extern from "text/sparse.h" nogil:
     void sparse_index(const Sparse* x, int32_t* firsts)
     void sparse_by_word(const Sparse* x, const uint8_t* first, const double* counts, double* sums)
     void sparse_by_text(const Sparse* x, const double* weights, double* sums)
+    int64_t rank_words(const Sparse* x, const int32_t* firsts, const double* gains, int64_t most, intptr_t* chosen)
     bint ridge_solve(
         const Sparse* all, const int32_t* places, int32_t chosen, const uint8_t* first, const double* counts,
         double penalty, double* weights,
@@ -52,6 +53,18 @@ cdef class Incidence:
             with nogil:
                 sparse_by_text(&self.x, &weights[0], sums)
         return result
+
+    def highest(self, const double[::1] gains not None, int64_t most):
+        """Up to `most` words that have any gain, the highest first; of equals, the first to appear."""
+        expect(gains.shape[0] == self.x.words, "number of values")
+        result = np.empty(min(most, self.x.words), np.intp)
+        cdef const int32_t* firsts = <const int32_t*>cnp.PyArray_DATA(self.firsts)
+        cdef int64_t count = len(result)
+        if count:
+            count = rank_words(&self.x, firsts, &gains[0], count, <intptr_t*>cnp.PyArray_DATA(result))
+        if count < 0:
+            raise MemoryError()
+        return result[:count]
 
     def ridge(self, chosen, const uint8_t[::1] first not None, const double[::1] counts not None, double penalty):
         """The chosen words' weights and then the intercept, for a target of 1 in the `first` texts and else -1."""

@@ -83,22 +83,28 @@ static int make_bands(
     return 1;
 }
 
-static void sum_lists(const Bands *bands, const double *values, double *sums) {
+/* It also gives the sum of the first `count` values, whose additions cost nothing beside the lanes'. */
+static double sum_lists(const Bands *bands, const double *values, int32_t count, double *sums) {
     const int32_t *places = bands->places;
+    double total = 0;
+    int32_t added = 0;
     for (int32_t band = 0; band < bands->bands; band++) {
         double lanes[LANES] = {0};
-        for (int32_t left = bands->heights[band]; left; left--, places += LANES)
+        for (int32_t left = bands->heights[band]; left; left--, places += LANES) {
             for (int lane = 0; lane < LANES; lane++) lanes[lane] += values[places[lane]];
+            if (added < count) total += values[added++];
+        }
         for (int lane = 0; lane < LANES; lane++) sums[bands->owners[band * LANES + lane]] = lanes[lane];
     }
+    while (added < count) total += values[added++];
+    return total;
 }
 
 /* sums = X' F (values + shift), which `values` becomes. It has room for one more. */
 static void by_word(const Design *design, const double *counts, double *values, double shift, double *sums) {
-    double total = 0;
-    for (int32_t i = 0; i < design->texts; i++) total += values[i] = counts[i] * (values[i] + shift);
+    for (int32_t i = 0; i < design->texts; i++) values[i] = counts[i] * (values[i] + shift);
     values[design->texts] = 0;
-    sum_lists(&design->columns, values, sums);
+    double total = sum_lists(&design->columns, values, design->texts, sums);
     sums[design->words] = total;
 }
 
@@ -106,7 +112,7 @@ static void by_word(const Design *design, const double *counts, double *values, 
 static void gram(const Design *design, const double *counts, double *weights, double *values, double *image) {
     double intercept = weights[design->words];
     weights[design->words] = 0;
-    sum_lists(&design->rows, weights, values);
+    sum_lists(&design->rows, weights, 0, values);
     weights[design->words] = intercept;
     by_word(design, counts, values, intercept, image);
 }

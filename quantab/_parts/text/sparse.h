@@ -25,6 +25,11 @@ void sparse_by_word(const Sparse *x, const uint8_t *first, const double *counts,
 /* Add the weights of each text's words to its sum. */
 void sparse_by_text(const Sparse *x, const double *weights, double *sums);
 
+/* Write up to `most` words that have any gain, the highest first; of equals, the first to appear.
+ * Gives their number, or -1 if there is no memory.
+ */
+int64_t rank_words(const Sparse *x, const int32_t *firsts, const double *gains, int64_t most, intptr_t *chosen);
+
 /* Solve (X'FX + penalty I) w = X'Fy. X is the columns of `all` that have a place, which is from 0 to chosen - 1 or else
  * -1, and then a column of ones. F is `counts`, and y is 1 for the `first` texts and -1 for the rest.
  * Gives 0 if there is no memory.
