@@ -6,14 +6,19 @@ BIN = $(VENV)/bin
 PIP = $(BIN)/python -m pip install --quiet
 # setuptools warns at length about any editable install of a flat layout.
 INSTALL = PYTHONWARNINGS=ignore $(PIP) --no-build-isolation --editable
-CORE = setup.py quantab/_core.pyx $(shell find quantab/_parts -name '*.pxi' -o -name '*.[ch]')
+CORE = setup.py quantab/_core.pyx $(shell find quantab -name '*.px[di]' -o -name '*.[ch]')
 SPARK_VENV ?= .venv-spark
+FREE_VENV = build/venv-3.14t
 EXTRAS = cli,river,serve,sklearn
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 OLDEST_NUMPY = $(shell sed -n 's/^dependencies = .*numpy>=\([0-9.]*\).*/numpy==\1/p' pyproject.toml)
+# The builds for other platforms share Cython's output, and must give the same results as the build in $(VENV).
+PORT_NEEDS = build/_core.c build/fingerprint.txt
+PORT = BIN=$(abspath $(BIN)) QUANTAB_CYTHONIZED=$(abspath build/_core.c)
 
 .PHONY: demo test test-baseline test-sanitized lint bench bench-accuracy reproduce clean
 .PHONY: wheel test-wheel test-versions test-oldest-numpy
+.PHONY: test-platforms test-clang test-free-threaded test-races test-arm
 .PHONY: test-service bench-service
 .PHONY: test-spark bench-spark spark-ready
 
@@ -21,7 +26,7 @@ demo: $(VENV)/extra-cli
 	$(BIN)/quantab demo
 
 test: $(VENV)/for-tests
-	$(BIN)/python -m pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q --numprocesses 2 --dist worksteal
 
 test-baseline: $(VENV)/for-tests
 	QUANTAB_KERNELS=baseline $(BIN)/python -m pytest -q -k auto
@@ -62,8 +67,7 @@ bench-spark: spark-ready
 	$(SPARK_VENV)/bin/python benchmarks/spark_throughput.py
 
 spark-ready:
-	command -v java > /dev/null || $(AS_ROOT) sh -c \
-		'apt-get update -qq && apt-get install -qq --no-install-recommends default-jre-headless'
+	command -v java > /dev/null || $(AS_ROOT) tools/install-debian default-jre-headless
 	$(MAKE) VENV=$(SPARK_VENV) $(SPARK_VENV)/group-test-spark $(SPARK_VENV)/extra-spark
 
 # The sdist in dist/, and in wheelhouse/ a wheel that is built from it and repaired. Needs Linux.
@@ -78,11 +82,41 @@ test-wheel: wheel
 # The later Pythons with the newest NumPy, and the oldest Python with the oldest NumPy that is declared.
 test-versions: test-python-3.13 test-python-3.12 test-oldest-numpy
 
-test-python-%: wheel
-	BIN=$(abspath $(BIN)) tools/test-version $*
+test-python-%: wheel $(PORT_NEEDS)
+	$(PORT) QUANTAB_OPTIMIZE=0 tools/test-version $*
 
-test-oldest-numpy: wheel
-	BIN=$(abspath $(BIN)) tools/test-version 3.11 $(OLDEST_NUMPY)
+test-oldest-numpy: wheel $(PORT_NEEDS)
+	$(PORT) QUANTAB_OPTIMIZE=0 tools/test-version 3.11 $(OLDEST_NUMPY)
+
+# These need x86-64 Linux. On Debian the compilers and QEMU are installed, and the Pythons come from conda-forge.
+test-platforms: test-clang test-free-threaded test-arm
+
+# With the flags of a release, and on the newest Python. CFLAGS replaces that Python's own, which may be GCC's.
+test-clang: wheel $(PORT_NEEDS)
+	command -v clang > /dev/null || $(AS_ROOT) tools/install-debian clang
+	$(PORT) CC=clang CFLAGS='-DNDEBUG -fwrapv' tools/test-version 3.14
+
+test-free-threaded: wheel $(PORT_NEEDS)
+	$(PORT) QUANTAB_OPTIMIZE=1 CFLAGS='-DNDEBUG -fwrapv' tools/test-version 3.14t
+	$(MAKE) test-races
+
+test-races: build/_core.c
+	python=$$(tools/find-python 3.14t) && \
+		$(MAKE) VENV=$(FREE_VENV) PYTHON="$$python" --jobs 1 $(FREE_VENV)/group-build $(FREE_VENV)/group-test-library
+	$(PORT) BIN=$(abspath $(FREE_VENV)/bin) QUANTAB_OPTIMIZE=0 tools/test-races
+
+test-arm: $(PORT_NEEDS)
+	{ command -v aarch64-linux-gnu-gcc && command -v qemu-aarch64; } > /dev/null || \
+		$(AS_ROOT) tools/install-debian gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+	$(PORT) QUANTAB_OPTIMIZE=0 tools/test-arm
+
+build/_core.c: $(VENV)/group-build $(CORE)
+	@mkdir -p build
+	$(BIN)/cython -I quantab/include -X boundscheck=False quantab/_core.pyx -o $@
+
+build/fingerprint.txt: $(VENV)/for-tests tools/fingerprint.py $(shell find quantab -name '*.py')
+	@mkdir -p build
+	$(BIN)/python tools/fingerprint.py > $@
 
 # The experiments of both papers. The real streams need QUANTAB_DATA.
 reproduce: $(VENV)/for-tests
@@ -112,3 +146,4 @@ $(VENV)/for-tests: $(VENV)/group-build $(VENV)/group-test $(CORE)
 	@touch $@
 
 .SECONDARY:
+.DELETE_ON_ERROR:

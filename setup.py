@@ -3,7 +3,7 @@
 QUANTAB_SANITIZE=address   AddressSanitizer, UBSan and bounds checks
 QUANTAB_SANITIZE=thread    ThreadSanitizer
 QUANTAB_OPTIMIZE=0 or 1    that level for Cython's output, which takes nearly all the time; the kernels stay at 3
-CYTHON_CACHE_DIR           a folder in which builds share Cython's output
+QUANTAB_CYTHONIZED         the path of that output, a _core.c, which is the same for every Python and processor
 """
 
 import os
@@ -11,9 +11,9 @@ import sys
 from pathlib import Path
 
 import numpy
-from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.modified import newer_group
 
 SANITIZERS = {
     "": [],
@@ -22,6 +22,7 @@ SANITIZERS = {
 }
 SANITIZE = os.environ.get("QUANTAB_SANITIZE", "").replace("1", "address")
 OPTIMIZE = os.environ.get("QUANTAB_OPTIMIZE")
+CYTHONIZED = os.environ.get("QUANTAB_CYTHONIZED")
 
 if sys.platform == "win32":
     compile_flags, generated_flags = ["/O2", "/fp:precise"], []
@@ -36,17 +37,31 @@ if SANITIZE:
     compile_flags += [*SANITIZERS[SANITIZE], "-O1", "-g1", "-fno-omit-frame-pointer", "-fno-wrapv"]
 
 
+def cythonized(extension: Extension) -> list[str]:
+    if CYTHONIZED:
+        return [CYTHONIZED, *extension.sources[1:]]
+    from Cython.Build import cythonize
+
+    directives = {"boundscheck": SANITIZE == "address"}
+    folder = f"build/{SANITIZE or 'plain'}"
+    [result] = cythonize(extension, include_path=["quantab/include"], build_dir=folder, compiler_directives=directives)
+    return result.sources
+
+
 class BuildCore(build_ext):
     def run(self) -> None:
         if self.editable_mode:  # a lasting folder, so that a further extra or environment compiles nothing
             self.build_lib = f"build/editable{SANITIZE}{OPTIMIZE or ''}"
         super().run()
 
-    def build_extensions(self) -> None:
-        """setuptools has one list of flags for all of an extension's files."""
+    def build_extension(self, extension: Extension) -> None:
+        built = self.get_ext_fullpath(extension.name)
+        if not (self.force or newer_group(extension.sources + extension.depends, built)):
+            return
         compile_files = self.compiler.compile
 
         def compile_each(sources: list[str], *, extra_postargs: list[str], **options: object) -> list[str]:
+            """setuptools has one list of flags for all of an extension's files."""
             objects = []
             for source in sources:
                 own_flags = generated_flags if Path(source).stem == "_core" else []
@@ -54,30 +69,22 @@ class BuildCore(build_ext):
             return objects
 
         self.compiler.compile = compile_each
-        super().build_extensions()
+        extension.sources = cythonized(extension)
+        super().build_extension(extension)
 
 
 def parts(*suffixes: str) -> list[str]:
-    return sorted(path.as_posix() for path in Path("quantab/_parts").rglob("*") if path.suffix in suffixes)
+    return sorted(path.as_posix() for path in Path("quantab").rglob("*") if path.suffix in suffixes)
 
 
 core = Extension(
     "quantab._core",
-    ["quantab/_core.pyx", *parts(".c")],
+    ["quantab/_core.pyx", *(path for path in parts(".c") if path.startswith("quantab/_parts/"))],
     include_dirs=[numpy.get_include(), "quantab/_parts", "quantab/include"],
-    depends=["setup.py", "quantab/include/quantab_api.h", *parts(".h", ".pxi")],
+    depends=["setup.py", *parts(".h", ".pxi", ".pxd")],
     define_macros=[("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION"), ("CYTHON_CLINE_IN_TRACEBACK", "0")],
     extra_compile_args=compile_flags,
     extra_link_args=SANITIZERS[SANITIZE],
 )
 
-setup(
-    cmdclass={"build_ext": BuildCore},
-    ext_modules=cythonize(
-        core,
-        include_path=["quantab/include"],
-        build_dir=f"build/{SANITIZE or 'plain'}",
-        compiler_directives={"boundscheck": SANITIZE == "address"},
-        cache="CYTHON_CACHE_DIR" in os.environ,
-    ),
-)
+setup(cmdclass={"build_ext": BuildCore}, ext_modules=[core])
