@@ -82,7 +82,13 @@ def test_a_category_is_what_a_service_would_send(cli, kind):
 
 
 @pytest.mark.parametrize(
-    ("twin", "difference"), [("NEW YORK", "case"), ("New\xa0York", "spelling"), ("\u201cNew York\u201d", "spelling")]
+    ("twin", "difference"),
+    [
+        ("NEW YORK", "case"),
+        ("New\xa0York", "spelling"),
+        ("\u201cNew York\u201d", "spelling"),
+        ("New\t York\0", "spelling"),
+    ],
 )
 def test_categories_that_differ_only_slightly_draw_one_warning(cli, twin, difference):
     rows = "1,Oslo,Oslo,a\n2,New York,New York,b\n" * 20

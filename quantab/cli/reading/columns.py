@@ -62,6 +62,8 @@ class Columns:
             parted = [other for other in self.names if "," in other and gist(name) in map(gist, other.split(","))]
             if parted and flag.removeprefix("--") in LISTS:
                 hint = f"a name with a comma needs double quotes, as in {flag} " + quoted(f'"{parted[0]}"')
+            if flag == "--label" and not close and "id" in map(gist, self.names):
+                hint += "; --labels FILE --id COL takes labels from a second file"
             raise UsageError(f"{flag}: the file has no column {quoted(name)}; {hint}")
         return places[0]
 

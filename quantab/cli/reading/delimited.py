@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -88,16 +89,18 @@ class Delimited(Format):
         if not self._body:
             return
         ragged, last = RaggedRows(self.delimiter), len(self.names) - 1
-        prose = {
-            at for cells, _ in self._body for at, cell in enumerate(cells) if " " in cell and not cell[0].isdigit()
-        }
-        places = sorted({*columns, last, *(place for place in prose if place < last)})
+        # Only a column that has more than numbers and dates, or nothing yet, can hide rows.
+        firsts = [
+            "".join(cell[:1] for cell in cells) for cells in zip_longest(*(r.cells for r in self._body), fillvalue="")
+        ]
+        words = {at for at, marks in enumerate(firsts[: last + 1]) if marks.strip("+-.0123456789") or not marks}
+        places = sorted({*columns, last, *words})
         row, last_cell = self._lines_above + 1, b""
         try:
             for batch in filter(len, self._open(list(map(str, places)), ragged)):
                 rows = ragged.number(row, len(batch))
-                for place, column in zip(places, batch.columns, strict=True):
-                    if not self._trusted and b"\n" in bytes(column.buffers()[2] or b""):
+                for place in () if self._trusted else sorted(words):
+                    if b"\n" in bytes((column := batch.column(str(place))).buffers()[2] or b""):
                         for index in np.flatnonzero(mask(pc.match_substring(column, "\n"))):
                             self._check_quote(column[index].as_py(), place, rows[index], is_open=False)
                 yield Batch({place: batch.column(str(place)) for place in columns}, rows)

@@ -61,16 +61,18 @@ def find_dialect(source: Source) -> Dialect:
     lines = source.first_lines()
     if separator := source.spelling.separator:
         return _with_quote(source, lines, separator)
-    best = max((_with_quote(source, lines, mark) for mark in DELIMITERS), key=lambda dialect: dialect.regularity)
+    marks = [mark for mark in DELIMITERS if mark in source.text] or [","]
+    best = max((_with_quote(source, lines, mark) for mark in marks), key=lambda dialect: dialect.regularity)
     if not best.regularity and lines and gist(lines[0].strip('"')) in source.spelling.asked:
         return Dialect(source, ",", '"')  # the one column that a saved run needs
     spaces = _with_quote(source, lines, " ")
     widths = [len(record.cells) for record in spaces.records[len(spaces.records) // 2 :]]
     is_even = widths and widths.count(usual_width(spaces.records)) >= 0.8 * len(widths)
-    # A comma in quotes, in a number or at a line's end does not speak against spaces.
-    bare = re.sub(r"""".*?"|'.*?'|\d,\d|[;,]+$""", "", "\n".join(lines), flags=re.MULTILINE)
-    if is_even and spaces.regularity > best.regularity and not (best.regularity and best.delimiter in bare):
-        return spaces
+    if is_even and spaces.regularity > best.regularity:
+        # A comma in quotes, in a number or at a line's end does not speak against spaces.
+        bare = re.sub(r"""(?m)".*?"|'.*?'|\d,\d|[;,]+$""", "", "\n".join(lines))
+        if not (best.regularity and best.delimiter in bare):
+            return spaces
     if not best.regularity:
         raise UsageError(
             "the file has no columns parted by commas, semicolons, tabs, bars or spaces; "
@@ -83,13 +85,16 @@ def _with_quote(source: Source, lines: list[str], mark: str) -> Dialect:
     if source.spelling.quote is not None:
         return Dialect(source, mark, source.spelling.quote)
     # Many programs quote nothing between tabs. Then a cell may open with a quote, and yet every line is one row.
-    if mark == "\t" and mark in source.text and (stray := re.search(UNPAIRED_QUOTE, source.text)):
+    if mark == "\t" and (stray := re.search(UNPAIRED_QUOTE, source.text)):
         below = source.text[stray.start() :].split("\n")[: -1 if source.is_cut else None]
         above = [line for line in source.text[: stray.start()].split("\n") if "\t" in line][-1:]
         if len({line.count("\t") for line in above + below if line.strip()}) == 1:
             return Dialect(source, mark, "")
     usual, edge = Dialect(source, mark, '"'), f"[{re.escape(mark)}]"
-    singles, doubles = ([re.search(rf"(^|{edge}) *{q}.*{q} *({edge}|;*$)", n[:2000]) for n in lines] for q in "'\"")
+    singles, doubles = (
+        [quote in line and re.search(rf"(^|{edge}) *{quote}.*{quote} *({edge}|;*$)", line[:2000]) for line in lines]
+        for quote in "'\""
+    )
     if not any(singles):
         return usual
     other = Dialect(source, mark, "'")

@@ -23,6 +23,7 @@ TIME_LIKE = (
     rf"|\b(\d\d?[-. ]+{MONTH}|{MONTH}\.? \d\d?)[-, ]+\d{{2,4}}\b"
 )
 WORDS_IN_PROSE = 4
+UNNOTICED = r"\.0*$|[;,|]+$|\x1b\[[\d;]*m|['\"\u2018-\u201d\s\0]"  # in a label or a category
 CODE_NAME = (
     r"(^|[\W_])(id|code)[\W_]|(^|[\W_])(id|code|key|no|nr|number|zip|sku|phone|account|customer|user|shop|store|terminal"
     r"|device|agent|merchant|product|category|type|region|district|channel)$|(user|customer|item|order)id$|[a-z]code$"
@@ -185,7 +186,7 @@ def _difference(one: str, other: str) -> str:
 
 
 def _gist(label: str) -> str:
-    return re.sub(r"\.0*$|[;,|]+$|['\"\u2018-\u201d]", "", unicodedata.normalize("NFKC", label).casefold())
+    return re.sub(UNNOTICED, "", unicodedata.normalize("NFKC", label).casefold())
 
 
 def _looks_continuous(values: list[str], rows: int) -> bool:

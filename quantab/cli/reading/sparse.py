@@ -14,11 +14,11 @@ from quantab.cli.reading.source import Source
 
 ROWS_IN_A_BATCH = 2048  # few, since an event may have thousands of fields
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-LIBSVM = re.compile(rf"([-+\w.,:]+)(?:\s+qid:\S+)?((?:\s+\w+:{NUMBER})*+)\s*(?:#.*)?")
-VOWPAL_HEAD = re.compile(rf"(?:([^\s:,']+)(?:\s+({NUMBER}))?(?:\s+({NUMBER}))?\s+)?(?:'(\S*)\s*|(\S*))")
-LIBSVM_SIGN = re.compile(r"[-+\w.,:]+(\s+\w+:[-+\w.:]+)++\s*(#|$)")
+LIBSVM = rf"([-+\w.,:]+)(?:\s+qid:\S+)?((?:\s+\w+:{NUMBER})*+)\s*(?:#.*)?"
+VOWPAL_HEAD = rf"(?:([^\s:,']+)(?:\s+({NUMBER}))?(?:\s+({NUMBER}))?\s+)?(?:'(\S*)\s*|(\S*))"
+LIBSVM_SIGN = r"[-+\w.,:]+(\s+\w+:[-+\w.:]+)++\s*(#|$)"
 # What a table parted by bars does not have: a name with a value, a namespace, or a lone bar after a number.
-VOWPAL_SIGN = re.compile(
+VOWPAL_SIGN = (
     rf"[^|]*\|.*\s[^\W\d][^\s|:]*:{NUMBER}(?!\S)|(?!.*  )(.*\s|{NUMBER} [^|]*|)\|[^\s|]+ [^\s|]"
     rf"|{NUMBER}\s[^|]*\| [^|]*$"
 )
@@ -28,8 +28,8 @@ def open_sparse(source: Source) -> Format | None:
     lines = [line.strip() for line in source.first_lines() if not re.fullmatch(rf"{NUMBER}\s*", line)]
     if not lines or source.spelling.separator or any(map(UNNAMED.fullmatch, source.spelling.asked)):
         return None
-    for sign in LIBSVM_SIGN, VOWPAL_SIGN:
-        signs = [bool(sign.match(line)) for line in lines]
+    for mark, sign in (":", LIBSVM_SIGN), ("|", VOWPAL_SIGN):
+        signs = [mark in line and bool(re.match(sign, line)) for line in lines]
         if 2 * sum(signs) > len(lines) and (signs[0] or lines[0][0] in "0123456789+-'|"):  # else it is a header
             return Sparse(source, vowpal=sign is VOWPAL_SIGN)
     return None
@@ -49,7 +49,7 @@ class Sparse(Format):
 
 
 def _libsvm_record(row: int, line: str) -> list[str]:
-    found = LIBSVM.fullmatch(line)
+    found = re.fullmatch(LIBSVM, line)
     if not found or re.search("[,:]", found[1]):
         raise UsageError(f"row {row}: {quoted(line)} is not a line of libsvm: one label, then pairs such as 3:0.5")
     return [_label(found[1]), f"|{found[2]}"]
@@ -57,7 +57,7 @@ def _libsvm_record(row: int, line: str) -> list[str]:
 
 def _vowpal_record(row: int, line: str) -> list[str]:
     head, bar, features = line.partition("|")
-    if not (found := VOWPAL_HEAD.fullmatch(head if bar else f"{head} ")):
+    if not (found := re.fullmatch(VOWPAL_HEAD, head if bar else f"{head} ")):
         raise UsageError(
             f"row {row}: {quoted(line)} does not start as Vowpal Wabbit's lines for classes do: one label, and maybe "
             "a weight and a tag that has ' before it or touches the bar"
