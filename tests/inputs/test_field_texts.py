@@ -6,7 +6,6 @@ import sys
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -87,6 +86,7 @@ def test_only_the_start_of_a_long_text_is_read():
 
 
 def test_every_way_in_gives_the_same_model():
+    pl = pytest.importorskip("polars")  # it has no wheel for free-threaded Python
     X, y = tickets(200, 20)
     X.loc[::7, "subject"], X["body"] = None, X.subject[::-1].to_numpy()
     events = [{name: value for name, value in row.items() if pd.notna(value)} for row in X.to_dict("records")]
