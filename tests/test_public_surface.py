@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import quantab
+from quantab._health import Alarm, FieldHealth, Health
 from quantab.cli.arguments import build_parser
 from quantab.evaluation._run import Run
 
@@ -63,6 +64,11 @@ def library():
     yield from (f"run.{name}" for name in vars(Run) if not name.startswith("_"))
 
 
+def health():
+    for name, reading in ("health", Health), ("field", FieldHealth), ("alarm", Alarm):
+        yield from (f"{name}.{field.name}" for field in dataclasses.fields(reading))
+
+
 def integrations():
     """Read from the source, since no one environment has all their libraries."""
     folder = Path(quantab.__file__).with_name("integrations")
@@ -90,7 +96,7 @@ def pinned(part):
     return PINNED.read_text().split(f"[{part.__name__}]\n")[1].split("\n\n")[0].splitlines()
 
 
-@pytest.mark.parametrize("part", [library, integrations, command_line])
+@pytest.mark.parametrize("part", [library, health, integrations, command_line])
 def test_the_public_surface_is_as_pinned(part):
     assert list(part()) == pinned(part)
 
@@ -117,5 +123,5 @@ def test_the_api_page_names_all_of_it():
 
 
 if __name__ == "__main__":
-    parts = ("\n".join([f"[{part.__name__}]", *part()]) for part in (library, integrations, command_line))
+    parts = ("\n".join([f"[{part.__name__}]", *part()]) for part in (library, health, integrations, command_line))
     PINNED.write_text("\n\n".join(parts) + "\n")
