@@ -20,25 +20,18 @@ WHOLE_AS_FLOAT = re.compile(r"(0|-?[1-9]\d*)[.,]0")
 
 
 def encode(cells: Cells, missing: Sequence[str] = ()) -> Coded:
-    """Spaces around a value, and the way its accents are stored, make no difference."""
+    """Labels or keys. Spaces around a value, and the way its accents are stored, make no difference."""
     encoded = _dictionary(cells)
-    distinct = try_cast(encoded.dictionary, pa.string())
-    if distinct is None:
+    if try_cast(encoded.dictionary, pa.string()) is None:
         cells.text()  # stops at the cell
-    return _recoded(encoded, distinct.to_pylist(), missing, str)
+    return _recoded(encoded, missing, str)
 
 
 def encode_categories(cells: Cells, missing: Sequence[str]) -> Coded:
     """No cell stops the run, since the user may never have asked for its column."""
     if pa.types.is_nested(cells.values.type):
         return Coded(np.full(len(cells.values), EMPTY, np.int32), [])
-    encoded = _dictionary(_whole(cells))
-    distinct = try_cast(encoded.dictionary, pa.string())
-    if distinct is None:
-        spellings = [value.decode(errors="backslashreplace") for value in encoded.dictionary.to_pylist()]
-    else:
-        spellings = distinct.to_pylist()
-    return _recoded(encoded, spellings, (*MISSING_WORDS, *missing), _category)
+    return _recoded(_dictionary(_whole(cells)), (*MISSING_WORDS, *missing), _category)
 
 
 def read_ids(cells: Cells) -> NDArray[np.object_]:
@@ -60,18 +53,17 @@ def _whole(cells: Cells) -> Cells:
     return cells if whole is None else replace(cells, values=whole)
 
 
-def _recoded(
-    encoded: pa.DictionaryArray, spellings: list[str], missing: Sequence[str], value_of: Callable[[str], Any]
-) -> Coded:
-    indices = encoded.indices.fill_null(EMPTY) if encoded.null_count else encoded.indices
+def _recoded(encoded: pa.DictionaryArray, missing: Sequence[str], value_of: Callable[[str], Any]) -> Coded:
+    if (distinct := try_cast(encoded.dictionary, pa.string())) is None:
+        distinct = pa.array(value.decode(errors="backslashreplace") for value in encoded.dictionary.to_pylist())
     empty = {"", *(word.strip().lower() for word in missing)}
     values: dict[Any, int] = {}
     recoded = [
         EMPTY if text.lower() in empty else values.setdefault(value_of(text), len(values))
-        for text in (unicodedata.normalize("NFC", spelling.strip()) for spelling in spellings)
+        for text in (unicodedata.normalize("NFC", spelling.strip()) for spelling in distinct.to_pylist())
     ]
-    codes = indices.to_numpy()
-    if len(values) < len(spellings):
+    codes = (encoded.indices.fill_null(EMPTY) if encoded.null_count else encoded.indices).to_numpy()
+    if len(values) < len(distinct):
         codes = np.array([*recoded, EMPTY], np.int32)[codes]
     return Coded(codes, list(values))
 

@@ -35,7 +35,8 @@ class RowsOf:
         return RowsOf(part, self.file) if isinstance(part, np.ndarray) else f"{part} of {self.file}"
 
 
-Rows = range | NDArray[Any] | RowsOf
+Rows = range | NDArray[Any] | RowsOf  # as the user's editor numbers them
+Batch = tuple[dict[int, pa.Array], Rows]  # some columns of consecutive rows
 
 
 @dataclass(frozen=True)
@@ -92,14 +93,6 @@ class Cells:
         return replace(self, values=self.values[:count], rows=self.rows[:count])
 
 
-@dataclass(frozen=True)
-class Batch:
-    """Some columns of consecutive rows. `rows` numbers them as the user's editor would."""
-
-    columns: dict[int, pa.Array]
-    rows: Rows
-
-
 class Format(abc.ABC):
     """A kind of file."""
 
@@ -129,7 +122,7 @@ def batched(records: Iterator[tuple[int, Sequence[Any]]], columns: Sequence[int]
     while part := list(itertools.islice(records, size)):
         rows, texts = zip(*part, strict=True)
         cells = list(zip(*texts, strict=True))
-        yield Batch({place: pa.array(cells[place], pa.string()) for place in columns}, np.array(rows))
+        yield {place: pa.array(cells[place], pa.string()) for place in columns}, np.array(rows)
 
 
 def flattened(table: pa.Table) -> pa.Table:

@@ -39,7 +39,7 @@ class Columnar(Format):
         for part in filter(len, parts):
             table = flattened(pa.Table.from_batches([part]))
             cells = {at: table[name].chunk(0) if name in coded else plain(table[name]) for at, name in names.items()}
-            yield Batch(cells, range(row, row + len(table)))
+            yield cells, range(row, row + len(table))
             row += len(table)
 
     def _is_coded(self, name: str) -> bool:
@@ -47,10 +47,8 @@ class Columnar(Format):
         if not self._file or name not in (paths := [column.path for column in self._file.schema]):
             return False
         place, metadata = paths.index(name), self._file.metadata
-        chunks = (metadata.row_group(group).column(place) for group in range(metadata.num_row_groups))
-        return self._file.schema[place].logical_type.type == "STRING" and "DELTA" not in str(
-            [c.encodings for c in chunks]
-        )
+        encodings = [metadata.row_group(group).column(place).encodings for group in range(metadata.num_row_groups)]
+        return self._file.schema[place].logical_type.type == "STRING" and "DELTA" not in str(encodings)
 
     def _other(self) -> Any:
         if self._source.head.startswith(b"\xff"):

@@ -7,7 +7,7 @@ import shutil
 import sys
 import zlib
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -39,11 +39,8 @@ def files_of(name: str, cleanup: ExitStack) -> list[File]:
         files = _tables(files[0], inside, lambda member: os.path.join(name, member))
     elif name == "-" or not os.path.isfile(name):
         files = [File("standard input" if name == "-" else name, scratch_path(cleanup), {})]
-        with (
-            nullcontext(sys.stdin.buffer) if name == "-" else open(name, "rb") as pipe,
-            open(files[0].path, "wb") as copy,
-        ):
-            shutil.copyfileobj(pipe, copy)
+        with open(files[0].path, "wb") as copy:
+            shutil.copyfileobj(sys.stdin.buffer if name == "-" else cleanup.enter_context(open(name, "rb")), copy)  # noqa: SIM115
     return [table for file in files for table in Unpacker(file, cleanup).unpacked(file)]
 
 

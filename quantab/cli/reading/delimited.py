@@ -90,10 +90,9 @@ class Delimited(Format):
             return
         ragged, last = RaggedRows(self.delimiter), len(self.names) - 1
         # Only a column that has more than numbers and dates, or nothing yet, can hide rows.
-        firsts = [
-            "".join(cell[:1] for cell in cells) for cells in zip_longest(*(r.cells for r in self._body), fillvalue="")
-        ]
-        words = {at for at, marks in enumerate(firsts[: last + 1]) if marks.strip("+-.0123456789") or not marks}
+        first_rows = zip_longest(*(record.cells[: last + 1] for record in self._body), fillvalue="")
+        marks = ("".join(cell[:1] for cell in cells) for cells in first_rows)
+        words = {at for at, firsts in enumerate(marks) if firsts.strip("+-.0123456789") or not firsts}
         places = sorted({*columns, last, *words})
         row, last_cell = self._lines_above + 1, b""
         try:
@@ -103,7 +102,7 @@ class Delimited(Format):
                     if b"\n" in bytes((column := batch.column(str(place))).buffers()[2] or b""):
                         for index in np.flatnonzero(mask(pc.match_substring(column, "\n"))):
                             self._check_quote(column[index].as_py(), place, rows[index], is_open=False)
-                yield Batch({place: batch.column(str(place)) for place in columns}, rows)
+                yield {place: batch.column(str(place)) for place in columns}, rows
                 row, last_cell = int(rows[-1]) + 1, batch.column(str(last))[-1].as_py() or b""
         except pa.ArrowInvalid as error:
             if ragged.refusal:

@@ -44,20 +44,17 @@ class LabelCheck:
         self._rows += len(rows)
         if self._not_classes or self._repeated.issuperset(labels.values):
             return
+        values = len(labels.values)
         if _looks_continuous(labels.values, len(rows)):
-            self._not_classes = True
-            warn(
-                f"the label column {quoted(self._column)} looks continuous ({len(labels.values):,} different numbers "
-                f"in {len(rows):,} rows), and each number is taken as a class; choose another column with --label"
-            )
-            return
-        if len(labels.values) >= max(FEWEST_TELLING, np.count_nonzero(labels.codes != EMPTY) / 2):
-            self._not_classes = True
-            warn(
-                f"the label column {quoted(self._column)} has {len(labels.values):,} different values in "
-                f"{len(rows):,} rows, and each is taken as a class; choose another column with --label"
-            )
-            return
+            doubt = f"looks continuous ({values:,} different numbers in {len(rows):,} rows), and each number"
+        elif values >= max(FEWEST_TELLING, np.count_nonzero(labels.codes != EMPTY) / 2):
+            doubt = f"has {values:,} different values in {len(rows):,} rows, and each"
+        else:
+            return self._count(labels, rows)
+        self._not_classes = True
+        warn(f"the label column {quoted(self._column)} {doubt} is taken as a class; choose another column with --label")
+
+    def _count(self, labels: Coded, rows: Rows) -> None:
         for code, first, count in zip(*np.unique(labels.codes, return_index=True, return_counts=True), strict=True):
             label = labels.values[code] if code != EMPTY else None
             if label is None or label in self._repeated:
@@ -77,11 +74,8 @@ class LabelCheck:
                     self._warn(f"row {row} is the only one labelled {quoted(label)}; is it a slip, or a row of totals?")
 
     def _check_new(self, label: str, row: object) -> None:
-        twin = self._by_gist.setdefault(_gist(label), label)
-        if twin != label:
-            self._warn(
-                f"labels {quoted(twin)} and {quoted(label)} (row {row}) {_difference(twin, label)}, but are two classes"
-            )
+        if twins := _twins([label], self._by_gist, f" (row {row})"):
+            self._warn(f"labels {twins}, but are two classes")
         elif label.lower() in MISSING_WORDS:
             self._warn(
                 f"label {quoted(label)} (row {row}) is a class; if it means no label, add --missing {quoted(label)}"
@@ -102,14 +96,12 @@ class KeyCheck:
         self._warned = False
 
     def see(self, keys: Coded) -> None:
-        if self._warned or len(self._seen) >= KEYS_COMPARED:
-            return
-        for key in keys.values[:KEYS_COMPARED]:
-            if key not in self._seen and (twin := self._by_gist.setdefault(_gist(key), key)) != key:
-                warn(f"keys {quoted(twin)} and {quoted(key)} {_difference(twin, key)}, but have a model each")
+        if not self._warned and len(self._seen) < KEYS_COMPARED:
+            new = [key for key in keys.values[:KEYS_COMPARED] if key not in self._seen]
+            self._seen.update(new)
+            if twins := _twins(new, self._by_gist):
+                warn(f"keys {twins}, but have a model each")
                 self._warned = True
-                return
-            self._seen.add(key)
 
     def finish(self, column: str, keys: int, rows: int) -> None:
         if keys >= FEWEST_TELLING and 3 * keys > 2 * rows:
@@ -154,12 +146,9 @@ def _why_no_quantity(cells: Cells) -> str | None:
 def check_categories(columns: Iterable[tuple[str, Coded]]) -> None:
     """Warns once, as for keys."""
     for name, column in columns:
-        by_gist: dict[str, str] = {}
-        for value in map(str, column.values):
-            if (twin := by_gist.setdefault(_gist(value), value)) != value:
-                pair = f"{quoted(twin)} and {quoted(value)} in column {quoted(name)}"
-                warn(f"{pair} {_difference(twin, value)}, but are two categories")
-                return
+        if twins := _twins(map(str, column.values), {}, f" in column {quoted(name)}"):
+            warn(f"{twins}, but are two categories")
+            return
 
 
 def why_no_category(cells: Cells, *, named: bool) -> str | None:
@@ -181,8 +170,13 @@ def why_no_category(cells: Cells, *, named: bool) -> str | None:
     return "no value repeats; see --categories" if different > 0.999 else None
 
 
-def _difference(one: str, other: str) -> str:
-    return f"differ only by {'case' if one.casefold() == other.casefold() else 'spelling'}"
+def _twins(values: Iterable[str], by_gist: dict[str, str], where: str = "") -> str | None:
+    """Describe the first value that is nearly an earlier one."""
+    for value in values:
+        if (twin := by_gist.setdefault(_gist(value), value)) != value:
+            what = "case" if twin.casefold() == value.casefold() else "spelling"
+            return f"{quoted(twin)} and {quoted(value)}{where} differ only by {what}"
+    return None
 
 
 def _gist(label: str) -> str:

@@ -36,7 +36,7 @@ class JsonLines(Format):
             for name in sorted(fields.keys() - self.names):
                 warn_once(f"field {quoted(name)} is left out, as the first {counted(self._named_by, 'row')} lack it")
             absent = pa.nulls(len(rows), pa.string())
-            yield Batch({place: plain(fields.get(self.names[place], absent)) for place in columns}, rows)
+            yield {place: plain(fields.get(self.names[place], absent)) for place in columns}, rows
 
     def _blocks(self) -> Iterator[tuple[dict[str, pa.Array], range]]:
         """Blocks are typed one by one, so a column may be whole numbers or null at first and fractions later."""
@@ -81,10 +81,8 @@ def _is_one_table(source: Source) -> bool:
         parts = list(json.loads(next(lines) + next(lines, "")).values())
     except (ValueError, RecursionError, AttributeError):
         return False
-    return len(parts) > 1 and (
-        all(isinstance(part, list) for part in parts)
-        or all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts)
-    )
+    are_alike = len(parts) > 1 and all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts)
+    return are_alike or {type(part) for part in parts} == {list}
 
 
 def _as_text(block: bytes, rows: range) -> dict[str, pa.Array]:

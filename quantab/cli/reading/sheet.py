@@ -75,10 +75,10 @@ class Sheet:
             if not (name in file.partitions or name in self._optional or form.may_lack_columns):
                 raise UsageError(f"it has no column {quoted(name)}, as {self._first.name} has; it has {listed(names)}")
         form.categories = [places[at] for at in self.coded if at in places]
-        for batch in form.batches(sorted(set(places.values())) or [0]):
-            rows = RowsOf(as_array(batch.rows), file.name) if self._several else batch.rows
+        for values, numbers in form.batches(sorted(set(places.values())) or [0]):
+            rows = RowsOf(as_array(numbers), file.name) if self._several else numbers
             yield {
-                at: Cells(self.names[at], batch.columns[places[at]], rows, form.declared.get(places[at], ""))
+                at: Cells(self.names[at], values[places[at]], rows, form.declared.get(places[at], ""))
                 if at in places
                 else Cells(self.names[at], _repeated(file.partitions.get(self.names[at]), len(rows)), rows)
                 for at in columns

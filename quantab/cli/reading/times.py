@@ -29,6 +29,7 @@ DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d
 WITHOUT_YEAR = re.compile(r"\d\d?[./-]\d\d?\.?,? +\d\d?:|\d\d?[/-]\d\d?$")
 PAST_THE_HOUR = r":(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d)(?:[.,](?P<fraction>\d+))?)?"
 NOT_A_TIME = "is not a date or time between the years 1679 and 2261"
+NAME_THE_ORDER = "add --time-format day-first or --time-format month-first"
 NO_DATE = "the column has times without a date, so join the date and the time of day in one column"
 NO_YEAR = "the column has dates without a year, so write the year too"
 
@@ -56,7 +57,7 @@ class Times:
             return self._from_pattern(cells, pattern)
         if self.form is None and cells.values.null_count == len(cells.values):  # reports may be few and far between
             return np.full(len(cells.values), NO_TIME)
-        if self.form in UNITS or (self.form is None and self._are_counts(_first_filled(cells))):
+        if self.form in UNITS or (self.form is None and self._are_counts(cells)):
             return self._from_counts(cells)
         if cells.is_text:
             text = cells.text()
@@ -83,6 +84,7 @@ class Times:
         return _each(cells, text.dictionary.to_pylist(), codes, lambda s: datetime.strptime(s, pattern), problem)
 
     def _are_counts(self, cells: Cells) -> bool:
+        cells = replace(cells, values=cells.values.drop_null()).head(100)
         if (self._numbers.share(cells) or 0) <= 0.5:
             return False
         return not mask(pc.match_substring_regex(cells.trimmed().drop_null(), COMPACT_DATE)).all()
@@ -143,21 +145,13 @@ class Times:
             cells.refuse(
                 codes == min(dates),
                 "may have the year first; if so, write it with four digits or give --time-format a pattern such as "
-                "%y-%m-%d, or else add --time-format day-first or --time-format month-first",
+                f"%y-%m-%d, or else {NAME_THE_ORDER}",
             )
-        doubtful = None
-        for code, found in dates.items():
-            first, second = int(found[1]), int(found[3])
-            if max(first, second) > 12:
-                self.form = "day-first" if first > 12 else "month-first"
-                return
-            if first != second and doubtful is None:
-                doubtful = code
-        if doubtful is not None:
-            cells.refuse(
-                codes == doubtful,
-                "may have the day or the month first; add --time-format day-first or --time-format month-first",
-            )
+        pairs = {code: (int(found[1]), int(found[3])) for code, found in dates.items()}
+        if telling := next((pair for pair in pairs.values() if max(pair) > 12), None):
+            self.form = "day-first" if telling[0] > 12 else "month-first"
+        elif doubtful := [code for code, (first, second) in pairs.items() if first != second]:
+            cells.refuse(codes == doubtful[0], f"may have the day or the month first; {NAME_THE_ORDER}")
 
     def _parse(self, spelling: str) -> datetime:
         from dateutil import parser
@@ -198,10 +192,6 @@ def _each(
         except (ValueError, OverflowError, re.error) as error:
             cells.refuse(codes == code, str(error) if type(error) is TimeError else problem)
     return times[codes]
-
-
-def _first_filled(cells: Cells) -> Cells:
-    return replace(cells, values=cells.values.drop_null()).head(100)
 
 
 def _year_may_be_first(dates: list[tuple[int, int, int]]) -> bool:
