@@ -417,3 +417,72 @@ def test_a_well_quoted_file_is_never_taken_for_an_awkward_one(tmp_path, seed):
         wanted = Wanted(label="the class", text="the note")
         [chunk] = EventReader([str(tmp_path / "in")], wanted, Spelling(), cleanup).chunks()
     assert list(chunk.texts) == notes
+
+
+@pytest.mark.parametrize("word", ["Total", ""])
+def test_a_row_of_totals_without_a_label_is_named(run, word):
+    totals = f"{word},{PEARS.sugar.sum():.1f},{PEARS.firm.sum():.1f},\n".encode()
+    assert "row 32 has no label" in run(CSV + totals).err
+    assert "row 32 of in1/a has no label" in run({"a": CSV + totals, "b": CSV}).err
+    assert "totals" not in run(CSV + b"brook,14.5,7,\n").err
+    assert "totals" not in run("x,label\n" + "0,a\n0,b\n" * 9 + "1,a\n5,\n").err
+
+
+def test_short_files_show_together_what_their_columns_hold(run):
+    table = PEARS.assign(ref=np.random.default_rng(1).integers(10**6, 10**7, 30), lot=[f"L{n}x" for n in range(30)])
+    table.loc[:4, "firm"] = None
+    days, whole = run({f"day-{at}": text(table[at : at + 5]) for at in range(0, 30, 5)}), run(text(table))
+    assert (days.json["columns"], days.guesses) == (whole.json["columns"], whole.guesses)
+    assert "'ref' is a feature, but" in days.err
+
+
+def test_files_that_may_differ_in_their_decimal_mark_draw_a_warning(run):
+    files = {"a": "x;label\n1,5;a\n2,5;b\n", "b": "x,label\n1.125,a\n"}
+    assert "one --decimal mark" in run(files).err
+    assert "--decimal" not in run({"a": files["a"], "b": files["a"]}).err
+
+
+@pytest.mark.parametrize(
+    ("names", "is_doubted"),
+    [
+        (["Jan.csv", "February.csv"], True),
+        (["log_31-01-2024", "log_01-02-2024"], True),
+        (["2024-01-31", "2024-02-01"], False),
+        (["market-1", "market-2"], False),
+    ],
+)
+def test_names_that_do_not_sort_as_their_dates_draw_a_warning(run, names, is_doubted):
+    assert ("in order of name" in run(dict.fromkeys(names, CSV)).err) == is_doubted
+
+
+def test_cells_merged_down_a_column_hold_in_each_row(run):
+    table = PEARS.sort_values("farm", ignore_index=True)
+    rows = [list(table), *table.assign(farm=table.farm.mask(table.farm.duplicated(), "")).to_numpy().tolist()]
+    spans = [f'<mergeCell ref="A{at[0] + 2}:A{at[-1] + 2}"/>' for at in table.groupby("farm").groups.values()]
+    with zipfile.ZipFile(io.BytesIO(workbook(pears=rows))) as book:
+        merges = f"</sheetData><mergeCells>{''.join(spans)}</mergeCells>"
+        parts = {name: book.read(name).decode().replace("</sheetData>", merges) for name in book.namelist()}
+    assert run(zipped(parts), "--model events").guesses == run(text(table), "--model events").guesses
+
+
+def test_row_names_are_found_though_a_separator_ends_each_line(run):
+    assert run(padded(like_r(sep=";"), b";")).guesses == run(CSV).guesses
+
+
+def test_a_category_of_pandas_is_no_quantity_in_silence(run):
+    table = PEARS.assign(ward=pd.Categorical([1, 2, 7] * 10))
+    assert "'ward' is a feature, but" in run(table.to_parquet()).err
+
+
+def test_vowpal_wabbit_lines_may_have_runs_of_spaces(run):
+    lines = "1 |f sweet |g a\n-1 |f sour |g b\n" * 10
+    assert run(lines.replace(" ", "  ")).guesses == run(lines).guesses
+
+
+def test_a_json_table_inside_an_object_is_named(run):
+    assert "one object a line" in run('{"data": [{"x": 1, "label": "a"}]}', status=2).err
+
+
+def test_decimal_commas_may_be_followed_by_typed_files(run):
+    files = {"a": text(PEARS[:5], sep=";", decimal=","), "b": PEARS[5:].to_parquet()}
+    assert run(files).guesses == run(CSV).guesses

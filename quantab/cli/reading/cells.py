@@ -113,6 +113,17 @@ def as_array(rows: Any) -> Any:
     return np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
 
 
+def concatenated(batches: Sequence[dict[int, Cells]]) -> dict[int, Cells]:
+    """A column whose type changes becomes text."""
+    columns, rows = {}, np.concatenate([next(iter(batch.values())).rows[:] for batch in batches])
+    for place, first in batches[0].items():
+        parts = [batch[place].values for batch in batches]
+        if len({part.type for part in parts}) > 1:
+            parts = [batch[place].text() for batch in batches]
+        columns[place] = replace(first, values=pa.concat_arrays(parts), rows=rows)
+    return columns
+
+
 def rows_in_a_batch(columns: int) -> int:
     return max(1024, CELLS_IN_A_BATCH // columns)
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from quantab.cli.messages import UsageError
-from quantab.cli.reading.cells import Batch, Format, flattened, plain, rows_in_a_batch
+from quantab.cli.reading.cells import NOMINAL, Batch, Format, flattened, plain, rows_in_a_batch
 from quantab.cli.reading.source import Source
 
 
@@ -18,9 +18,12 @@ class Columnar(Format):
             self._file = pyarrow.parquet.ParquetFile(source.open())
         schema = self._file.schema_arrow if self._file else self._other().schema
         self.rows = self._file.metadata.num_rows if self._file else None
+        stored = schema.pandas_metadata or {}
         # pandas stores its index last, where it would be taken for the label.
-        index = (schema.pandas_metadata or {}).get("index_columns", [])
+        index = stored.get("index_columns", [])
         self.names = sorted(flattened(pa.Table.from_batches([], schema)).column_names, key=lambda n: n not in index)
+        coded = {column["name"] for column in stored.get("columns", []) if column["pandas_type"] == "categorical"}
+        self.declared = {place: NOMINAL for place, name in enumerate(self.names) if name in coded}
         if len(set(self.names)) < len(self.names):
             raise UsageError("two columns have the same name; rename one")
 

@@ -14,16 +14,18 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from quantab.cli.messages import UsageError, tell
+from quantab.cli.messages import UsageError, listed, tell, warn
 from quantab.cli.reading.source import HEAD_BYTES, gunzipped, scratch_path
 
 LEAST_ROOM, MOST_GROWTH, MOST_DEPTH = 256 * 10**6, 100, 4
 CODECS = {rb"BZh\d1AY": "bz2", rb"\x28\xb5\x2f\xfd": "zstd", rb"\x04\x22\x4d\x18": "lz4", rb"\xfd7zXZ": "xz"}
 ZIP, TAR = rb"PK\x03\x04", rb"(?s:.{257})ustar[ \0]"
 NOT_STREAMED = b"|".join([*CODECS, ZIP, TAR, rb"PAR1\x15|ARROW1\0|\xd0\xcf\x11\xe0|\x1f\x8b"])
+MONTH = "(jan|feb)(r?uary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|(sep|oct|nov|dec)(t|(t?em|o)ber)?"
 WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 HIDDEN = re.compile(r"(^|/)(\.(?!\.?/)|~\$|__MACOSX/|_SUCCESS$|Thumbs\.db$|desktop\.ini$)")
 NO_TABLE = re.compile(r"(^|/)(_|(readme|licen[cs]e)(\.txt)?$)|\.(md|names|pdf)$", re.IGNORECASE)
+OUT_OF_ORDER = re.compile(rf"(?i)(?<![a-z])({MONTH})(?![a-z])|(?<!\d)\d\d?[-_.]\d\d?[-_.](19|20)\d\d(?!\d)")
 
 
 class File(NamedTuple):
@@ -53,6 +55,11 @@ def _tables(holder: File, members: Iterable[str], path_of: Callable[[str], str])
         else:
             partitions = {unquote(key): unquote(value) for key, value in re.findall(r"([^/=]+)=([^/]*)/", member)}
             files.append(File(os.path.join(holder.name, member), path_of(member), holder.partitions | partitions))
+    if sum(bool(OUT_OF_ORDER.search(file.name.removeprefix(holder.name))) for file in files) > 1:
+        names = listed([os.path.basename(file.name) for file in files], 4)
+        warn(
+            f"files are read in order of name ({names}), which may not be that of their dates; else list them in order"
+        )
     if not files:
         raise UsageError(f"cannot read {holder.name}: it holds no table")
     return files

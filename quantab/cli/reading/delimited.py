@@ -71,7 +71,8 @@ class Delimited(Format):
             raise UsageError(f"row {self._lines_above}: the column name {quoted(shown)} {NOT_UTF8}")
 
     def _header(self, header: Record, width: int) -> list[str]:
-        if len(header.cells) >= usual_width([header, *self._body], bare=True):
+        is_padded = len(header.cells) == width - 1 and not header.cells[-1]  # its empty end is then no name
+        if len(header.cells) - is_padded >= usual_width([header, *self._body], bare=True):
             # A separator at the end of the header alone, or of the other rows alone, changes nothing.
             return (header.cells + [""] * width)[: max(width, usual_width([header], bare=True))]
         # R gives its column of row names no name. Between commas, only their quotes tell them from half a number.
@@ -82,7 +83,7 @@ class Delimited(Format):
             return ["", *header.cells]
         raise UsageError(
             f"row {header.last_line}: the header has {counted(len(header.cells), 'name')}, but the rows have {width} "
-            f"cells; name every column, and put quotes around cells that hold {quoted(self.delimiter)}"
+            "cells; name every column, and put quotes around cells that hold the separator"
         )
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:

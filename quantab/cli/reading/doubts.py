@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from quantab._parts.inputs.arrays import EMPTY, Coded
 from quantab.cli.messages import listed, quoted, warn
@@ -14,7 +15,7 @@ from quantab.cli.reading.cells import NOMINAL, Cells, Rows, try_cast
 from quantab.cli.reading.numbers import MISSING_WORDS
 
 MOST_WARNINGS = 5
-KEYS_COMPARED = 10_000
+KEYS_COMPARED, ROWS_SUMMED = 10_000, 1000
 FEWEST_TELLING = 20  # fewer values may all differ, or all rise, by chance
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 TIME_LIKE = (
@@ -26,7 +27,8 @@ WORDS_IN_PROSE = 4
 UNNOTICED = r"\.0*$|[;,|]+$|\x1b\[[\d;]*m|['\"\u2018-\u201d\s\0]"  # in a label or a category
 CODE_NAME = (
     r"(^|[\W_])(id|code)[\W_]|(^|[\W_])(id|code|key|no|nr|number|zip|sku|phone|account|customer|user|shop|store|terminal"
-    r"|device|agent|merchant|product|category|type|region|district|channel)$|(user|customer|item|order)id$|[a-z]code$"
+    r"|device|agent|merchant|product|category|type|region|district|channel)$|"
+    r"(user|cust|customer|client|acc(oun)?t|item|order|product|shop|store|device)id$|[a-z]code$"
 )
 
 
@@ -109,6 +111,15 @@ class KeyCheck:
                 f"most keys in column {quoted(column)} have one row ({keys:,} keys in {rows:,} rows), "
                 "so their models have nothing to learn from; choose another column with --key"
             )
+
+
+def check_totals(features: NDArray[np.float64], row: object) -> None:
+    """For a last row that has no label. One with a label is a class of one row."""
+    sizes = np.abs(np.nan_to_num(features[-ROWS_SUMMED:]))
+    above, last = sizes[:-1], sizes[-1]
+    sums = above.sum(axis=0)
+    if ((last >= 0.99 * sums) & (sums > 3 * above.max(axis=0, initial=0))).any():
+        warn(f"row {row} has no label, and a number as large as the sum above it; is it a row of totals?")
 
 
 def check_features(columns: Iterable[Cells]) -> None:

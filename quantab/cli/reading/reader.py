@@ -8,15 +8,14 @@ from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from quantab._parts.inputs.arrays import EMPTY
 from quantab.cli.messages import UsageError, quoted, warn
 from quantab.cli.reading.categories import encode, encode_categories, read_ids
-from quantab.cli.reading.cells import Cells
+from quantab.cli.reading.cells import Cells, concatenated
 from quantab.cli.reading.columns import Columns, choose
-from quantab.cli.reading.doubts import check_categories
+from quantab.cli.reading.doubts import check_categories, check_totals
 from quantab.cli.reading.events import FileEvents
 from quantab.cli.reading.label_file import LabelFile, check_arrivals
 from quantab.cli.reading.names import Wanted
@@ -70,7 +69,7 @@ class EventReader:
             resumed=resumed,
             label_elsewhere=label_file.label if label_file else None,
         )
-        self.numbers.settle([sheet.sample[place] for place in self.columns.features])
+        self.numbers.settle([sheet.first_sample[place] for place in self.columns.features])
         worded = [sheet.sample[place] for place in self.columns.categories]
         check_categories((cells.name, encode_categories(cells, spelling.missing)) for cells in worded)
         sheet.coded = [] if label_file else [self.columns.parts["label"]]
@@ -103,13 +102,7 @@ class EventReader:
             )
 
     def _sorted(self, batches: list[dict[int, Cells]]) -> Iterator[FileEvents]:
-        columns, rows = {}, np.concatenate([batch[self.columns.used[0]].rows[:] for batch in batches])
-        for place, first in batches[0].items():
-            parts = [batch[place].values for batch in batches]
-            if len({part.type for part in parts}) > 1:
-                parts = [batch[place].text() for batch in batches]
-            columns[place] = replace(first, values=pa.concat_arrays(parts), rows=rows)
-        whole = self._convert(columns)
+        whole = self._convert(concatenated(batches))
         assert whole.times is not None
         order = np.argsort(whole.times, kind="stable")
         for start in range(0, len(order), SORTED_CHUNK_ROWS):
@@ -137,6 +130,8 @@ class EventReader:
             sparse=read_events(parts["sparse"]) if "sparse" in parts else None,
         )
         empty = chunk.empty_rows()
+        if chunk.labels.codes[-1] == EMPTY:
+            check_totals(features, rows[-1])
         if ids is not None:
             parts["id"].refuse((ids == "") & ~empty, "is no id, and with --id every row needs one")
         if "weight" in parts:

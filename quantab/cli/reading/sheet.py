@@ -1,13 +1,14 @@
 """Files in order as one table: its columns' names, a sample of each, and how its numbers and times are written."""
 
+import itertools
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import pyarrow as pa
 
 from quantab.cli.messages import UsageError, listed, quoted, warn_once
-from quantab.cli.reading.cells import Cells, Format, RowsOf, as_array
+from quantab.cli.reading.cells import Cells, Format, RowsOf, as_array, concatenated
 from quantab.cli.reading.containers import File, files_of
 from quantab.cli.reading.formats import open_format
 from quantab.cli.reading.names import distinct, gist
@@ -15,7 +16,7 @@ from quantab.cli.reading.numbers import Numbers
 from quantab.cli.reading.source import Source, Spelling
 from quantab.cli.reading.times import Times
 
-SAMPLE_ROWS = 5000
+SAMPLE_ROWS, SHORT_SAMPLE, SAMPLE_FILES = 5000, 200, 30
 NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -45,6 +46,19 @@ class Sheet:
         self.times = Times(spelling.time_format, self.numbers, unit_matters=timed_delay)
         own, *others = (os.path.getsize(file.path) for file in (self._first, *self._files))
         self.likely_rows = (first.rows or source.text.count("\n") * source.heads) * (1 + sum(others) / max(1, own))
+        self.first_sample = self.sample  # of one file, so of one decimal mark
+        if self._files and len(self.sample[0].rows) < SHORT_SAMPLE:
+            self._widen_sample()
+
+    def _widen_sample(self) -> None:
+        """A short first file does not show what its columns hold. A fault is left for the reading proper to name."""
+        with suppress(UsageError), closing(self.batches(range(len(self.names)))) as batches:
+            parts = []
+            for batch in itertools.islice(batches, SAMPLE_FILES):
+                parts.append({place: cells.head(SHORT_SAMPLE) for place, cells in batch.items()})
+                self.sample = list(concatenated(parts).values())
+                if len(self.sample[0].rows) >= SHORT_SAMPLE:
+                    break
 
     def add_empty(self, name: str) -> None:
         """Add a column that is empty in any file that lacks it."""
@@ -52,12 +66,15 @@ class Sheet:
         self.names.append(name)
         self.sample.append(Cells(name, pa.nulls(len(self.sample[0].rows), pa.string()), self.sample[0].rows))
 
-    def batches(self, columns: Sequence[int]) -> Iterator[dict[int, Cells]]:
+    def batches(self, columns: Sequence[int]) -> Generator[dict[int, Cells], None, None]:
         with self._blamed(self.name):
             yield from self._read(self._first, self.format, columns) if self.sample else ()
         for file in self._files:
             with self._blamed(file.name), ExitStack() as cleanup:
                 if form := open_format(Source(file.path, self._spelling, cleanup)):
+                    marks = {form.delimiter, self.format.delimiter} - {""}
+                    if ";" in marks and len(marks) > 1 and not self._spelling.decimal:
+                        warn_once("only some files are parted by semicolons, yet all are read with one --decimal mark")
                     yield from self._read(file, form, columns)
                     if extra := set(map(gist, distinct(form.names))) - {"", *map(gist, self.names)}:
                         warn_once(f"left out {listed(sorted(extra))}, which the first file lacks")

@@ -28,6 +28,8 @@ def open_sparse(source: Source) -> Format | None:
     lines = [line.strip() for line in source.first_lines() if not re.fullmatch(rf"{NUMBER}\s*", line)]
     if not lines or source.spelling.separator or any(map(UNNAMED.fullmatch, source.spelling.asked)):
         return None
+    if len({(line.find("|"), line.rfind("|")) for line in lines}) > 1:  # else runs of spaces may align a table
+        lines = [" ".join(line.split()) for line in lines]
     for mark, sign in (":", LIBSVM_SIGN), ("|", VOWPAL_SIGN):
         signs = [mark in line and bool(re.match(sign, line)) for line in lines]
         if 2 * sum(signs) > len(lines) and (signs[0] or lines[0][0] in "0123456789+-'|"):  # else it is a header
