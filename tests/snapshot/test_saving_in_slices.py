@@ -45,6 +45,7 @@ KINDS = {
     "fleet with max_keys": lambda **settings: Fleet(NearestMean(), max_keys=20, **settings),
     "fleet of auto": lambda **settings: Fleet(AutoClassifier(), max_keys=12, **settings),
     "fleet of events": lambda **settings: Fleet(EventClassifier(), max_keys=8, **settings),
+    "fleet of text": lambda **settings: Fleet(TextClassifier(history=10), max_keys=8, **settings),
     "self-training": lambda **settings: Stream(AntiBayes(), self_train=True, **settings),
     "stream of events": lambda **settings: Stream(EventClassifier(), **settings),
     "stream of text": lambda **settings: Stream(TextClassifier(history=10), **settings),
@@ -58,7 +59,7 @@ class Traffic:
         self.live, self.rng, self.id, self.time = live, random.Random(seed), 0, 0.0
         self.keyed = isinstance(live, Fleet)
         self.model = None if self.keyed else live.model
-        self.text, self.fields = isinstance(self.model, TextClassifier), "EventClassifier" in repr(live)
+        self.text, self.fields = "TextClassifier" in repr(live), "EventClassifier" in repr(live)
 
     def run(self, calls):
         weights = {self.event: 300, self.label: 200, self.remove_key: 12, self.leap: 4, self.rare_call: 2}
@@ -74,7 +75,7 @@ class Traffic:
         return self.rng.choice([self.rng.randrange(25), f"key-{self.rng.randrange(9)}"])
 
     def some_label(self):
-        return self.rng.choice(LABELS[:4] if self.text else [*LABELS, f"own-{self.rng.randrange(30)}"])
+        return self.rng.choice(LABELS if self.text else [*LABELS, f"own-{self.rng.randrange(30)}"])
 
     def event(self, offset=0):
         self.id, self.time, x = self.id + 1, self.time + self.rng.random(), self.rng.random()
