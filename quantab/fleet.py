@@ -37,12 +37,22 @@ class Fleet(_core.FleetBase):
     @property
     def tokenizer(self) -> Any:
         """That of a fleet of `TextClassifier`s, for all keys. If it is your own, set it again after loading."""
-        return self._template.tokenizer
+        if (template := self._text_template()) is not None:
+            return template.tokenizer
+        if "tokenizer" not in getattr(self, "__dict__", ()):  # with any other model, a subclass may keep its own
+            raise AttributeError("only a fleet of TextClassifiers has a tokenizer")
+        return vars(self)["tokenizer"]
 
     @tokenizer.setter
     def tokenizer(self, tokenizer: Any) -> None:
-        _ = self.tokenizer  # another model has none, but a subclass of one would take any attribute
-        self._template.tokenizer = tokenizer
+        if (template := self._text_template()) is not None:
+            template.tokenizer = tokenizer
+        else:
+            self.__dict__["tokenizer"] = tokenizer
+
+    def _text_template(self) -> Any:
+        template = _core.setting_of(self, "model")
+        return template if isinstance(template, _core.TextBase) else None
 
     def __getitem__(self, key: Any) -> Any:
         """A copy of the key's model."""

@@ -36,10 +36,10 @@ class Setting(Generic[_Value]):
     """A read-only attribute. Unlike a property, it gives way to a subclass that keeps its own of that name."""
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self._source = f"_{name}"
+        self._name = name
 
-    def __get__(self, live: object, owner: type | None = None) -> _Value:
-        return cast(_Value, self if live is None else getattr(live, self._source))
+    def __get__(self, live: _core.Upkeep | None, owner: type | None = None) -> _Value:
+        return cast(_Value, self if live is None else _core.setting_of(live, self._name))
 
 
 class HealthReading:

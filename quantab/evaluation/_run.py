@@ -107,9 +107,9 @@ class Run(Saved):
         return vars(self)["_live"] if "_live" in vars(self) else vars(self).setdefault("_live", self.live())
 
     def _named(self, model: Exported) -> Exported:
-        """A run gives models of numbers bare arrays, but the user may go on with dicts, or a frame in another order."""
-        if model.state.get("features") and model.cls is not _core.EventClassifier:
-            model.state["names"] = self._settings.get("columns", {}).get("features")
+        """The user may go on with bare arrays, dicts, or a frame in another order, whichever the run gave the model."""
+        if model.state.get("features"):
+            model.state["names"] = self._settings.get("columns", {}).get("features") or None
         return model
 
     def _parameters(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """X, y and weights as scikit-learn gives them, checked by its rules and made ready for a model."""
 
 import itertools
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -16,11 +17,10 @@ from quantab.integrations._common import as_floats
 
 
 def as_numbers(estimator: Any, X: Any, reset: bool) -> NDArray[Any]:
-    if np.asarray(X).dtype.kind in "OSUT":  # scikit-learn would parse text, and read the code "007" as 7
-        for value in np.asarray(X, object).flat:
-            if isinstance(value, str | bytes):
-                remedy = "convert it, or use QuantabClassifier(EventClassifier()), which takes text as categories"
-                raise ValueError(f"X must hold numbers, got the string {_core.brief(value)}; {remedy}")
+    if np.asarray(X).dtype.kind in "OSUT":  # scikit-learn parses text, and so reads the code "007" as 7
+        for text in itertools.islice(filter(_is_text, np.asarray(X, object).flat), 1):
+            remedy = "convert it, or use QuantabClassifier(EventClassifier()), which takes text as categories"
+            warnings.warn(f"X has the string {_core.brief(text)} where a number belongs; {remedy}", stacklevel=3)
     rows = np.asarray(validate_data(estimator, X, reset=reset, ensure_all_finite="allow-nan"))
     if rows.dtype.kind == "O":  # scikit-learn leaves a list with None as it is
         return np.array([as_floats(row, number) for number, row in enumerate(rows.tolist())])
@@ -68,6 +68,10 @@ def each_event(rows: Any) -> Iterator[Any]:
         return iter(tables.as_events(rows))
     columns = [_values(column) for column in rows.columns.values()]
     return map(dict, map(zip, itertools.repeat(list(rows.columns)), zip(*columns, strict=True)))
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str | bytes)
 
 
 def _are_mappings(X: Any) -> bool:

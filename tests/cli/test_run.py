@@ -322,10 +322,12 @@ def test_saved_models_know_the_features_names(cli, events):
     cli("run events.csv --save state")
     frame = events[["x", "z"]]
     trained = quantab.load("state").models
-    by_name = trained.pop("events")  # it would name an array's columns by position
-    assert by_name.classify_many(frame[["z", "x"]]) == by_name.classify_many(frame.to_dict("records"))
     for model in trained.values():
         assert list(model.classify_many(frame[["z", "x"]])) == list(model.classify_many(frame.to_numpy()))
+    model = quantab.loads(quantab.dumps(trained["events"]))
+    assert model.probabilities([1, 2]) == model.probabilities({"z": 2, "x": 1}) != model.probabilities({})
+    with pytest.raises(ValueError, match="has length 1"):
+        model.classify([1])
 
 
 def test_save_replaces_only_a_snapshot_or_an_empty_file(cli, events):

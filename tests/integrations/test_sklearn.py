@@ -1,3 +1,4 @@
+import contextlib
 import pickle
 
 import numpy as np
@@ -141,11 +142,20 @@ def test_the_parameters_of_a_models_own_base():
         *(pd.DataFrame({0: ["007"]}, dtype=kind) for kind in (object, "string", "category")),
     ],
 )
-def test_a_numeric_model_does_not_read_text_as_a_number(X):
+def test_a_numeric_model_warns_of_text(X):
     classifier = QuantabClassifier().fit(np.array([[7]], object), [0])
     for call in classifier.predict, classifier.predict_proba, lambda X: classifier.partial_fit(X, [0]):
-        with pytest.raises(ValueError, match=r"got the string b?'007'.*EventClassifier"):
+        with (
+            pytest.warns(UserWarning, match=r"has the string (np.str_\()?b?'007'.*EventClassifier"),
+            contextlib.suppress(TypeError, ValueError),
+        ):
             call(X)
+
+
+@pytest.mark.filterwarnings("ignore:X has the string")
+def test_numbers_held_as_text_are_parsed_as_scikit_learn_parses_them():
+    X = pd.DataFrame({"a": ["1.5", "9"] * 20}, dtype=object)
+    assert QuantabClassifier(quantab.NearestMean()).fit(X, [0, 1] * 20).predict(X[:2]).tolist() == [0, 1]
 
 
 def test_a_numeric_model_refuses_a_weight_other_than_one():

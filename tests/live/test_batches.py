@@ -239,3 +239,33 @@ def test_a_save_that_has_begun_shows_nothing_of_a_later_batch(tmp_path):
     fleet.classify_many(np.arange(1000) % 70, range(1000, 2000), np.ones(1000))
     saving.finish()
     assert dumps(quantab.load(tmp_path / "state")) == before
+
+
+def test_each_key_keeps_its_own_spelling_of_a_label():
+    fleet = Fleet(NearestMean())
+    fleet.classify_many(["k", "l"], [1, 2], [0, 0])
+    fleet.label_many([1, 2], [True, 1])
+    assert repr([fleet[key].classes for key in fleet]) == "[(True,), (1,)]"
+
+
+def test_a_gap_in_a_column_of_times_is_refused():
+    with pytest.raises(ValueError, match="row 1: time is missing"):
+        Stream(NearestMean(), ttl=5).classify_many([1, 2], [0, 0], pd.Series([1, None], dtype="Int64"))
+
+
+def test_a_batch_gives_every_warning_that_its_rows_would():
+    stream = Stream(NearestMean(), capacity=2, ttl=100, default_label="a")
+    with pytest.warns(UserWarning, match="far ahead|dropped before") as caught:
+        stream.classify_many(range(5), np.zeros(5), [0, 1e9, 1, 2, 3])
+    assert len(caught) == 2
+
+
+@pytest.mark.parametrize("make", [NearestMean, EventClassifier])
+@pytest.mark.parametrize("library", ["pyarrow", "polars"])
+def test_arrow_tables_and_columns_of_structs_are_read_by_name(make, library):
+    module, rows = pytest.importorskip(library), [{"b": 1.0, "a": 2.0}, {"b": 5.0, "a": None}]
+    for X in [module.Table.from_pylist(rows), module.array(rows)] if library == "pyarrow" else [module.Series(rows)]:
+        stream, twin = Stream(make()), Stream(make())
+        stream.classify_many([1, 2], X)
+        twin.classify_many([1, 2], rows)
+        assert dumps(stream) == dumps(twin)

@@ -302,3 +302,16 @@ def test_a_subclass_may_keep_its_own_ttl_and_capacity():
             self.ttl = "a minute"
 
     assert (Mine().ttl, Mine().capacity) == ("a minute", 100_000)
+
+
+@pytest.mark.parametrize("kind", [Stream, Fleet])
+def test_a_subclass_may_use_the_names_that_were_free_for_it(kind):
+    names = ["_capacity", "_ttl", "_template", "tokenizer", "health"]
+
+    class Mine(kind):
+        def __init__(self):
+            for name in names:
+                setattr(self, name, name)
+            super().__init__(AntiBayes(), ttl=60)
+
+    assert [getattr(Mine(), name) for name in [*names, "ttl"]] == [*names, 60]

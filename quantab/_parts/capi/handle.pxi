@@ -18,8 +18,8 @@ cdef class Handle:
         if not isinstance(model, Model) or not isinstance((<Model>model).input, NumberInput):
             raise TypeError(f"the C API takes one of quantab's models of numbers, got {brief(model)}")
         cdef Model learner = model
-        cdef list tokens = as_classes(classes, learner).tokens()
-        check_width(features, "x")
+        cdef list tokens = as_classes(classes).tokens()
+        check_feature_count(features, "x")
         with learner.lock:
             learner.fit_width(features, "x")
             for place, token in enumerate(tokens):  # the model's own objects, so that most searches end at an address

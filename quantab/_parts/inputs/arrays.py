@@ -115,6 +115,10 @@ def as_column(column: Any, name: str) -> list[Any] | NDArray[Any]:
 
 
 def as_sequence(values: Any, name: str) -> Any:
+    if hasattr(values, "to_pylist") and (not hasattr(values, "type") or values.type.num_fields):
+        return values.to_pylist()  # an Arrow table, or a column of structs, whose names NumPy would drop
+    if library_of(values) == "polars" and hasattr(getattr(values, "dtype", None), "fields"):  # a series of structs
+        return values.to_list()
     if isinstance(values, str | bytes | Mapping | Set) or not hasattr(values, "__iter__"):
         raise TypeError(f"{name} must be a sequence with one item a row, got a {type(values).__name__}")
     if library_of(values):

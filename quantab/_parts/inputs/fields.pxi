@@ -97,7 +97,7 @@ cdef class FieldInput(Input):
 
     cdef object read_other(self, x, double time, Row* row):
         """The result has the event as a dict, and owns the fields of a long one."""
-        cdef dict event = as_fields(x)
+        cdef dict event = x if likely(type(x) is dict) else self.by_name(as_fields(x))
         cdef Py_ssize_t count = len(event), size = fields_bytes(FIELDS_A_VALUE * count, self.most_words()), place = 0
         check_field_count(count, "x")
         memory = None if size <= <Py_ssize_t>sizeof(row.local) else PyBytes_FromStringAndSize(NULL, size)
@@ -130,7 +130,18 @@ cdef class FieldInput(Input):
         table = tables.as_table(
             X, lambda count: check_field_count(count, "X"), lambda name: self.is_category(read_name(name))
         )
-        return ListedFields(self, tables.as_events(X), lenient) if table is None else FieldColumns(self, table, lenient)
+        if table is None:
+            return ListedFields(self, tables.as_events(X), lenient)
+        return FieldColumns(self, tables.Table(table.rows, self.by_name(table.columns)), lenient)
+
+    cdef dict by_name(self, dict values):
+        """A model that a run has saved takes bare positions for that run's features, as its other models do."""
+        cdef tuple names = self.known_names()
+        if names is None or not values or list(values) != list(range(len(values))):
+            return values
+        if len(values) != len(names):
+            raise ValueError(f"x has length {len(values)}, but the model has the features {brief(names)}")
+        return dict(zip(names, values.values()))
 
 
 cdef list names_read(reading):

@@ -258,7 +258,7 @@ cdef int input_tend(Input input) except -1 with gil:
     return input.tend()
 
 
-cdef int check_rows(Py_ssize_t rows, Py_ssize_t found, name) except -1:
+cdef int check_rows(Py_ssize_t rows, Py_ssize_t found, name, first="X") except -1:
     if found != rows:
-        raise ValueError(f"X has {rows:,} rows, but {name} has {found:,}")
+        raise ValueError(f"{first} has {rows:,} rows, but {name} has {found:,}")
     return 0

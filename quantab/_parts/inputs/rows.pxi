@@ -33,7 +33,7 @@ cdef object read_numbers(x, Row* row, names):
         row.may_have_names = names is None
         return read_array(arrays.as_vector(x, names), row)
     if isinstance(x, Sequence) and not isinstance(x, (str, bytes, bytearray)):
-        check_width(len(x), "x")
+        check_feature_count(len(x), "x")
         return read_items(list(x), row)
     if isinstance(x, Mapping):
         return read_mapping(x, row, names)
@@ -44,7 +44,7 @@ cdef object read_mapping(x, Row* row, tuple names):
     """By the model's names if it has any, else in the mapping's own order. None is missing, as in a frame."""
     cdef list values = None
     cdef Py_ssize_t j
-    check_width(len(x), "x")
+    check_feature_count(len(x), "x")
     row.may_have_names = names is None
     if type(x) is dict and names is not None and len(x) == len(names):
         try:
@@ -63,14 +63,14 @@ cdef object read_mapping(x, Row* row, tuple names):
     return owner
 
 
-cdef int check_width(Py_ssize_t size, name) except -1:
+cdef int check_feature_count(Py_ssize_t size, name) except -1:
     if not 0 < size <= MAX_FEATURES:
         raise ValueError(f"{name} must have from 1 to {MAX_FEATURES:,} features, got {size:,}")
     return 0
 
 
 cdef object make_room(Row* row, Py_ssize_t size):
-    check_width(size, "x")
+    check_feature_count(size, "x")
     row.size = size
     row.values = row.local
     if size <= LOCAL_WORDS:
@@ -113,7 +113,7 @@ cdef object read_array(cnp.ndarray x, Row* row):
     cdef Py_ssize_t j
     if cnp.PyArray_NDIM(x) != 1:
         raise ValueError(f"x must be one event, got an array of shape {(<object>x).shape}; a batch goes to *_many")
-    check_width(cnp.PyArray_DIM(x, 0), "x")
+    check_feature_count(cnp.PyArray_DIM(x, 0), "x")
     if not cnp.PyArray_CheckExact(x):
         x = arrays.as_vector(x, None)
     if not (cnp.PyArray_ISBOOL(x) or cnp.PyArray_ISINTEGER(x) or cnp.PyArray_ISFLOAT(x)):
@@ -178,7 +178,7 @@ cdef class Matrix(Rows):
         self.values, self.binary = <const double*>cnp.PyArray_DATA(self.array), binary
         self.count, self.size = cnp.PyArray_DIM(self.array, 0), cnp.PyArray_DIM(self.array, 1)
         if self.count:
-            check_width(self.size, name)
+            check_feature_count(self.size, name)
         with nogil:
             if lenient or (not binary and all_finite(self.values, self.count * self.size)):
                 i = self.count

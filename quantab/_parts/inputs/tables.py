@@ -45,7 +45,8 @@ def as_table(X: Any, check_width: Callable[[int], object], is_category: Callable
     if isinstance(X, np.ndarray) and X.dtype.names and X.ndim == 1:
         check_width(len(X.dtype.names))
         return Table(len(X), {name: _array_column(X[name], is_category(name)) for name in X.dtype.names})
-    if hasattr(X, "__array__") and not library and not hasattr(X, "tocsr") and np.ndim(X) == 2:
+    by_row = library or hasattr(X, "tocsr") or hasattr(X, "to_pylist")
+    if hasattr(X, "__array__") and not by_row and np.ndim(X) == 2:
         matrix = np.asarray(X) if isinstance(X, np.matrix) else np.asanyarray(X)
         check_width(matrix.shape[1])
         return Table(len(matrix), {j: _array_column(column, is_category(j)) for j, column in enumerate(matrix.T)})

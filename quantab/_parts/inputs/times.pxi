@@ -66,13 +66,15 @@ cdef cnp.ndarray read_time_column(times, Py_ssize_t rows):
     if getattr(getattr(times, "dtype", None), "kind", "") == "M":  # pandas gives its zoned times as UTC
         times = np.asarray(times, f"datetime64[{times.dtype.unit}]" if hasattr(times.dtype, "tz") else None)
     column = arrays.as_column(times, "times")
-    check_rows(rows, len(column), "times")
+    check_rows(rows, len(column), "times", "ids")
     if type(column) is not list and column.dtype.kind in "fiuM":
         seconds = since_epoch(column) / ONE_SECOND if column.dtype.kind == "M" else column.astype(np.float64)
         if np.isfinite(seconds).all():
             return seconds
     try:
         for i in range(rows):
+            if column[i] is None and not isinstance(times, (list, tuple)):  # a gap in a column is no wish for the wall
+                raise ValueError("time is missing")
             each[i] = read_time(column[i])
     except (TypeError, ValueError) as error:
         raise in_row(error, i) from None

@@ -54,3 +54,14 @@ def unpack(data):
     while reader.left:
         values.append(unseal(reader.get_token(True)))
     return values
+
+
+cdef Roster as_classes(classes):
+    if isinstance(classes, (str, bytes)) or not hasattr(classes, "__iter__"):
+        raise TypeError(f"classes must be a list of labels, got {brief(classes)}")
+    cdef list tokens = [seal(label, "a class") for label in itertools.islice(classes, MAX_CLASSES + 1)]
+    if isinstance(classes, Set):  # whose order may depend on the process
+        tokens.sort(key=repr)
+    if not 0 < len(set(tokens)) == len(tokens) <= MAX_CLASSES:
+        raise ValueError(f"classes must be from 1 to {CLASS_LIMIT:,} different labels, got {brief(classes)}")
+    return Roster(tokens)

@@ -59,10 +59,6 @@ cdef class FleetBase(SavedLive):
             self.input.fix_names(names)
             self.input.set_template(model)
 
-    @property
-    def _template(self):
-        return self.subject
-
     cdef int64_t drop_learned(self, token) except -1:
         cdef int16_t[::1] dropped = np.full(max(self.slab.keys.end, 1), -1, np.int16)  # by cell; the template is 0
         cdef int64_t count = 0

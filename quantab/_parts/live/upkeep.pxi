@@ -9,17 +9,6 @@ cdef double as_ttl(ttl, default_label) except -1:
     return seconds
 
 
-cdef Roster as_classes(classes, Model model):
-    if isinstance(classes, (str, bytes)) or not hasattr(classes, "__iter__"):
-        raise TypeError(f"classes must be a list of labels, got {brief(classes)}")
-    cdef list tokens = [seal(label, "a class") for label in itertools.islice(classes, model.class_limit + 1)]
-    if isinstance(classes, Set):  # whose order may depend on the process
-        tokens.sort(key=repr)
-    if not 0 < len(set(tokens)) == len(tokens) <= model.class_limit:
-        raise ValueError(f"classes must be from 1 to {model.class_limit:,} different labels, got {brief(classes)}")
-    return Roster(tokens)
-
-
 cdef int check_named(model, Roster classes) except -1:
     for label in model.classes if classes is not None else ():
         if classes.place_of(seal(label, "label")) < 0:
@@ -37,7 +26,7 @@ cdef class Upkeep(Batches):
         cdef int64_t early = as_count(early_labels, "early_labels", 0, MAX_CAPACITY)
         cdef double seconds = as_ttl(ttl, default_label)
         cdef bint monitored = as_flag(monitor, "monitor")
-        cdef Roster named = None if classes is None else as_classes(classes, learner)
+        cdef Roster named = None if classes is None else as_classes(classes)
         default = None if default_label is None else seal(default_label, "default_label")
         if default is not None and named is not None and named.place_of(default) < 0:
             raise ValueError(f"default_label {brief(default_label)} is not one of the classes {brief(classes)}")
@@ -69,16 +58,6 @@ cdef class Upkeep(Batches):
                 self.start_monitor()
             else:
                 self.monitor = None
-
-    @property
-    def _capacity(self):
-        with self.lock:
-            return self.room
-
-    @property
-    def _ttl(self):
-        with self.lock:
-            return self.clock.ttl or None
 
     cdef int check_idle(self) except -1:
         self.check_attached()
@@ -230,3 +209,9 @@ def clock_of(Upkeep live not None):
     live.check_attached()
     with live.lock:
         return live.clock.time if live.clock.ttl else None, live.clock.follows_wall
+
+
+def setting_of(Upkeep live not None, str name):
+    """Not a method or a property, whose name a user's subclass might have taken."""
+    with live.lock:
+        return {"capacity": live.room, "ttl": live.clock.ttl or None, "model": live.subject}[name]

@@ -11,17 +11,15 @@ cdef class Learning(Classifier):
     cdef Table labels
     cdef void* note  # for events that are learned at once
     cdef bint initialised
-    cdef int class_limit
     cdef bint takes_weights
     cdef PyObject* first_follower
-    cdef str warning  # to be given when the call has taken effect, since warning runs Python code
+    cdef tuple due_warnings  # to be given when the call has taken effect, since warning runs Python code
     cdef uintptr_t has_warning
     cdef bint warned_of_lookalike
     cdef uint64_t lessons  # goes up whenever the model has learned
 
     def __cinit__(self):
         self.lock, self.input = Lock(), NumberInput()
-        self.class_limit = MAX_CLASSES
         table_init(&self.labels, sizeof(Label), SMALL_PAGE)
 
     def __dealloc__(self):
@@ -91,7 +89,8 @@ cdef class Learning(Classifier):
         self.lay_out(&spec)
         if state_bytes(&spec, 2) > MAX_STATE_BYTES or spec.head_bytes > max_head_bytes:
             raise ValueError(f"{size:,} features would take this model past its limit of 1 GiB")
-        spec.max_classes = min(self.class_limit, (MAX_STATE_BYTES - spec.head_bytes) // stride_for(spec.class_bytes))
+        cdef int64_t fitting = (MAX_STATE_BYTES - spec.head_bytes) // stride_for(spec.class_bytes)
+        spec.max_classes = min(fitting, <int64_t>MAX_CLASSES)
         self.spec = spec
         self.note = calloc(spec.note_bytes + 8, 1)
         if not self.note or state_reserve(&self.spec, &self.state, 0):
@@ -149,14 +148,15 @@ cdef class Learning(Classifier):
         return 0
 
     cdef void warn_later(self, str message) noexcept:
-        self.warning = message
+        self.due_warnings = (*(self.due_warnings or ()), message)
         shared_store(&self.has_warning, True)
 
     cdef inline int give_warning(self) except -1:
         if unlikely(shared_load(&self.has_warning)) and shared_swap_if(&self.has_warning, True, False):
             with self.lock:
-                message = self.warning
-            warnings.warn(message, stacklevel=1)
+                messages, self.due_warnings = self.due_warnings, ()
+            for message in messages:
+                warnings.warn(message, stacklevel=1)
         return 0
 
     cdef inline double read_weight(self, weight) except -1:

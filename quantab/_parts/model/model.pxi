@@ -96,7 +96,7 @@ cdef class Model(Learning):
         cdef const void* note = NULL
         cdef double weight
         cdef int k = 0
-        codes, values = encode(labels, "labels", self.class_limit)
+        codes, values = encode(labels, "labels", MAX_CLASSES)
         check_rows(batch.count, codes.shape[0], "labels")
         cdef const double[::1] counts = self.read_weights(weights, batch.count)
         if not batch.count:
@@ -213,7 +213,7 @@ cdef class Model(Learning):
         reader.finish()
         if state["names"] is not None:
             names = tuple(state["names"])
-            expect(len(set(names)) == features == len(names), "column names")
+            expect(len(set(names)) == len(names) and (len(names) == features or self.spec.heap), "column names")
             expect(all([type(name) is str for name in names]), "column names")
             self.input.fix_names(names)
 

@@ -14,7 +14,7 @@ def horizon_counts(Model model not None, X, y, horizon, bint self_train):
     """Train `model` on every row. Give how many guesses were right, and how many were made, at each distance."""
     cdef Rows batch = model.input.read_many(X, None, False)
     cdef const int32_t[::1] codes
-    codes, values = encode(y, "y", model.class_limit, True)
+    codes, values = encode(y, "y", MAX_CLASSES, True)
     check_rows(batch.count, codes.shape[0], "y")
     cdef Py_ssize_t i, h, reach = as_count(horizon, "horizon", 1, max(batch.count - 1, 1))
     cdef int64_t[:, ::1] counts = np.zeros((2, reach), np.int64)

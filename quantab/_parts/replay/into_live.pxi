@@ -38,7 +38,7 @@ def may_refuse(SavedLive live not None, Py_ssize_t classes):
         model = copy.copy(model)
         model.fix_width(1)
     classes += live.default_label is not None
-    return model.spec.refuses != NULL or classes > min(live.model.class_limit, model.spec.max_classes)
+    return model.spec.refuses != NULL or classes > model.spec.max_classes
 
 
 cdef object if_any(times):

@@ -72,8 +72,8 @@ cdef class ReplayBase(Replaying):
             if self.width != self.spec.features:
                 self.lay_out(1)
             labels = self.model.list_labels(values)
-            if self.model.labels.count > self.model.class_limit:
-                token = <object>label_at(&self.model.labels, self.model.class_limit + 1).token
+            if self.model.labels.count > MAX_CLASSES:
+                token = <object>label_at(&self.model.labels, MAX_CLASSES + 1).token
                 self.model.fail(TOO_MANY_CLASSES, NULL, NULL, 0, token)
             if self.keyed:
                 tokens = [seal(key, "key") for key in key_values]
@@ -158,7 +158,7 @@ cdef class ReplayBase(Replaying):
     def _restore(self, state):
         cdef ByteReader tallies = ByteReader(state["tallies"], "tallies")
         self.restore(state, False)
-        expect(self.model is not None and self.model.labels.count <= self.model.class_limit, "number of labels")
+        expect(self.model is not None and self.model.labels.count <= MAX_CLASSES, "number of labels")
         self.any_arrived = as_flag(state["any_arrived"], "any_arrived")
         self.next_due = self.buffer.index.floor
         if self.width:
