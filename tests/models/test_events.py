@@ -206,6 +206,43 @@ def test_it_beats_the_best_peers_on_the_public_streams(data):
         {stream.name: measures(stream, replayed(stream)) for stream in event_streams(data)}, ["log_loss", "auc", "ap"]
     ).T
     best = best_peers(data)
-    assert (scores.log_loss / best.log_loss).mean() <= 0.98
-    assert (scores.log_loss / best.log_loss).max() <= 1.05
+    assert (scores.log_loss / best.log_loss).mean() <= 0.95
+    assert (scores.log_loss / best.log_loss).max() <= 1
     assert scores.auc.mean() > best.auc.mean()
+
+
+def crossed(rows, classes):
+    """Two fields that matter alone and more as a pair, among eight that do not."""
+    rng = np.random.default_rng(0)
+    X = rng.integers(10, size=(rows, 10))
+    odds = rng.normal(size=(10, 1, classes)) + rng.normal(size=(10, classes)) + 2 * rng.normal(size=(10, 10, classes))
+    chances = np.exp(odds[X[:, 3], X[:, 7]])
+    chances /= chances.sum(axis=1, keepdims=True)
+    y = (chances.cumsum(axis=1) < rng.random((rows, 1))).sum(axis=1)
+    return X, y, chances[np.arange(rows), y]
+
+
+def test_it_crosses_the_fields_that_matter():
+    X, y, truth = crossed(8000, 5)
+    given = evaluate(EventClassifier(categories=range(10)), X, y, probabilities=True)
+    said = given.probabilities[np.arange(len(y)), [list(given.classes).index(label) for label in y]]
+    assert np.log(truth[-2000:] / said[-2000:]).mean() < 0.1
+
+
+def test_explain_gives_a_cross_to_its_two_fields():
+    X, y, _ = crossed(4000, 2)
+    model = EventClassifier(categories=range(10))
+    model.update_many(X, y)
+    shares = pd.DataFrame([model.explain(x)[1] for x in X[:200]]).std()
+    assert min(shares[3], shares[7]) > 5 * shares.drop([3, 7]).max()
+
+
+def test_it_learns_sparse_events_of_many_names():
+    rng = np.random.default_rng(0)
+    weights, names = rng.normal(size=500), [rng.choice(500, 30, replace=False) for _ in range(5000)]
+    values = rng.normal(size=(5000, 30))
+    odds = np.array([weights[row] @ x for row, x in zip(names, values, strict=True)])
+    X = [dict(zip(row.tolist(), x.tolist(), strict=True)) for row, x in zip(names, values, strict=True)]
+    model = EventClassifier()
+    model.update_many(X[:4000], odds[:4000] > 0)
+    assert evaluate(model, X[4000:], odds[4000:] > 0).accuracy > 0.8

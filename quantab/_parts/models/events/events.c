@@ -3,7 +3,7 @@
 #include "events_learning.h"
 
 static const float WEIGHT_WINDOW = 256;
-static const float HURRY = 150; /* how much faster weights drift while the mix lags */
+static const float HURRY = 400; /* how much faster weights drift while the mix lags */
 
 static const Steps *steps = &STEPS;
 

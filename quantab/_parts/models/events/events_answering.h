@@ -16,7 +16,7 @@ KERNEL void start_tallies(const Events *model, Tally *tally, int classes) {
     float total = 0;
     for (int k = 0; k < classes; k++) total += smoothed_count(model, k);
     const float against = plural ? total / (float)classes : smoothed_count(model, 0);
-    if (!plural) memset(tally[0].odds, 0, sizeof tally[0].odds);
+    if (!plural) memset(tally[0].odds, 0, sizeof tally[0].odds), memset(tally[0].whole, 0, sizeof tally[0].whole);
     for (int k = 0; k < classes; k++) tally[k].rate = smoothed_count(model, k) / total;
     for (int k = !plural; k < classes; k++) tally[k].odds[RATES] = float_log(smoothed_count(model, k) / against);
 }
@@ -44,13 +44,19 @@ static void judge(const Events *model, Scratch *scratch, int classes, const Fiel
     *note = header;
     fields_read(model, scratch->found, fields, note, scratch->yardstick);
     texts_write(fields, note);
+    crosses_find(model, NULL, scratch, note);
     start_tallies(model, tally, classes);
 
     int head[MOST_HEADS];
     for (int i = 0; i < MOST_HEADS; i++) head[i] = i + !plural;
     if (classes > MOST_HEADS) choose_heads(model, scratch, note, classes, head);
     for (int i = 0; i < heads_of(model, classes); i++) linear_score(model, scratch, note, head[i], heads ? i : -1);
-    for (int i = 0; i < heads; i++) note_verdicts(note)[i].serial = model->class[head[i]].serial;
+    for (int i = 0; i < heads; i++) {
+        Verdict *verdict = &note_verdicts(note)[i];
+        verdict->serial = model->class[head[i]].serial;
+        for (int e = 0; e < EXPERTS; e++)
+            if (e != NET) verdict->odds[e] = fixed16(ODDS_UNIT * tally[head[i]].odds[e]);
+    }
     net_score(model, scratch, note, classes);
     float trust[EXPERTS];
     mixer_trust(&model->head.mixer, trust);
@@ -59,7 +65,7 @@ static void judge(const Events *model, Scratch *scratch, int classes, const Fiel
     softmax(tally, classes);
     for (int i = 0; i < heads; i++) {
         Verdict *verdict = &note_verdicts(note)[i];
-        for (int e = 0; e < EXPERTS; e++) verdict->odds[e] = fixed16(ODDS_UNIT * tally[head[i]].odds[e]);
+        verdict->odds[NET] = fixed16(ODDS_UNIT * tally[head[i]].odds[NET]);
         verdict->chance = (int16_t)(SHARE_UNIT * tally[head[i]].mixed);
         verdict->experience = experience_of(model);
     }
@@ -77,6 +83,10 @@ static void explain(const Events *model, Scratch *scratch, int classes, const No
     for (int k = !is_plural(model, classes); k < classes; k++) {
         double *row = shares + (size_t)k * note->count;
         linear_explain(model, scratch, note, k, trust, row);
-        net_explain(&scratch->layer, scratch->tally[k].output, trust[NET] * net_trust(model), row);
+        float heeded[MOST_HEADS][PACES] = {{0}};
+        net_explain(&scratch->layer, note, scratch->tally[k].output, trust[NET] * net_trust(model), row, heeded);
+        for (int i = 0; i < note->heads; i++)
+            linear_explain(model, scratch, note, class_of(model, classes, note_verdicts(note)[i].serial), heeded[i],
+                           row);
     }
 }

@@ -32,7 +32,7 @@ static const float ABSENCE_WINDOW = 256;
 
 KERNEL Name *find_name(const Events *model, uint64_t hash) {
     Name *name = table_find(&model->table[NAMES], name_key(tag_of(hash)));
-    return name && name->hash == hash ? name : NULL;
+    return name && name->check == (uint32_t)hash ? name : NULL;
 }
 
 KERNEL int log_gap(const Events *model, const Slot *slot) {
@@ -76,7 +76,8 @@ KERNEL void fields_read(const Events *model, Found *found, const Fields *fields,
         Name *name = table_find(&model->table[NAMES], name_key(bare_tag));
         const int is_quantity = name ? name->is_quantity != 0 : !field->is_category;
         found[j] = (Found){.name = name};
-        if ((name && name->hash != field->name) || (is_quantity && !(fabs(field->number) <= DBL_MAX))) continue;
+        if (name && name->check != (uint32_t)field->name) continue;
+        if (is_quantity && !(fabs(field->number) <= DBL_MAX)) continue;
         const int is_familiar = name && name->slot.uses >= FAMILIAR_AFTER && room-- > 0;
         const uint32_t tag = entry->tag = bare_tag | is_quantity * IS_QUANTITY | is_familiar * IS_FAMILIAR;
         if (is_quantity) {
@@ -100,7 +101,7 @@ KERNEL void *still_or_new(Events *model, int table, void *found, uint64_t key) {
 KERNEL Name *follow_name(Events *model, Name *name, uint64_t hash, uint32_t tag) {
     if (!(name = still_or_new(model, NAMES, name, name_key(tag)))) return NULL;
     if (!name->slot.uses) {
-        name->hash = hash;
+        name->check = (uint32_t)hash;
         name->is_quantity = tag & IS_QUANTITY;
         name->absence = model->head.events > 0;
         name->prior = prior_of(name->is_quantity ? SLOPE_VARIANCE : VALUE_VARIANCE);

@@ -13,7 +13,7 @@ static const float SURPRISE_WINDOW = 256;
 static const float LINEAR_DULL = 0.4f; /* the linear model's chance to take a lesson of no surprise */
 
 /* The network's mean chances to take a lesson, and what is left of them where there is no surprise. */
-static const float FRESH_EFFORT = 0.2f, REPLAY_EFFORT = 0.3f, DULL = 0.2f;
+static const float FRESH_EFFORT = 0.25f, REPLAY_EFFORT = 0.25f, DULL = 0.2f;
 static const float YOUNG_EFFORT = 3, YOUTH = 2000; /* it tries so much harder for about so many lessons */
 
 /* The probability that was answered for a class, or 0 if the note does not say. */
@@ -59,8 +59,7 @@ KERNEL void offer(Events *model, Scratch *scratch, int classes, const Note *note
 
 KERNEL void replay(Events *model, Scratch *scratch, int classes) {
     const Memory *memory = *pick(&model->memories, model->head.lessons, DRAW_RECALLED);
-    Lesson lesson = {0, 0, memory->weight};
-    while (lesson.k < classes && model->class[lesson.k].serial != memory->serial) lesson.k++;
+    const Lesson lesson = {class_of(model, classes, memory->serial), 0, memory->weight};
     if (lesson.k < classes)
         offer(model, scratch, classes, memory_note(memory), lesson, memory->surprise, REPLAY_EFFORT, DRAW_REPLAYED);
 }
@@ -75,6 +74,7 @@ static void teach(Events *model, Scratch *scratch, int classes, const Note *note
     const float chance = float_min(LINEAR_DULL + lesson.weight * doubt / (head->usual_surprise + 1e-4f), 1);
     if (happens(chance, head->lessons, DRAW_LINEAR)) {
         fields_recall(model, scratch->found, note);
+        crosses_find(model, model, scratch, note);
         linear_learn(model, scratch, note, classes, (Lesson){lesson.k, lesson.is_presumed, lesson.weight / chance});
     }
     memories_prefetch(&model->memories, head->lessons + 1, 1);

@@ -1,15 +1,13 @@
-/* A Bayesian softmax regression with a diagonal covariance, run at several paces of forgetting, one a vector lane.
+/* A Bayesian softmax regression with a diagonal covariance.
  *
- * A category value owns a weight. A quantity owns a slope, and once familiar two bent lines, along its score and along
- * its swing. Weights keep their evidence apart from their prior, so evidence can fade while a value is away, and each
- * field can learn its own prior variance: that of an id or of noise shrinks until the field is ignored. */
+ * A category value owns a weight, and so does a word and a cross. A quantity owns a slope, and once familiar two bent
+ * lines, along its score and along its swing. The steady and the passing pace learn as one model, whose weights are
+ * their sums, so that a passing change does not disturb what lasts. Each other pace is a model of its own. */
 #pragma once
 
+#include "events_crosses.h"
 #include "events_ranks.h"
 #include "events_words.h"
-
-/* The variance that a weight gains with each label, at each pace. */
-static const float DRIFT[PACES] = {1e-8f, 1e-6f, 2e-5f, 4e-4f};
 
 /* The priors' first variances. */
 static const float BIAS_VARIANCE = 1;
@@ -19,37 +17,16 @@ static const float SLOPE_VARIANCE = 0.1f;
 static const float BEND_VARIANCE = 0.03f;
 static const float SWING_VARIANCE = 0.003f;
 
-static const float DOUBT = 0.39f;         /* pi / 8, of the probit approximation */
+static const float DOUBT = 0.35f;         /* about pi / 8, of the probit approximation */
 static const float LEAST_ABSENCE = 0.02f; /* a quantity that is missing less often has no weight for its presence */
 
 /* These bring a value's signals to a like spread. */
-static const float WEIGHT_SCALE = 2, FAST_SCALE = 1, LATEST_SCALE = 3, LATELY_SCALE = 5, TEXT_SCALE = 0.7f;
+static const float WEIGHT_SCALE = 5, FAST_SCALE = 2, LATEST_SCALE = 3, LATELY_SCALE = 5, TEXT_SCALE = 0.7f;
 
 /* A text of more than a few words starts with the say of so many categories. */
 static const float TEXT_WEIGHT = 1.5f, FEW_WORDS = 4;
 
 enum { RESIDUAL_UNIT = 16384, SLOPE = 0, PRESENCE = 1 };
-
-KERNEL Prior prior_of(float variance) {
-    Prior prior = {{0}, {0}};
-    for (int l = 0; l < PACES; l++) prior.precision[l] = 1 / variance;
-    return prior;
-}
-
-typedef struct {
-    Vector mean, variance;
-    Vector fading; /* what the evidence has been divided by since its stamp */
-} Belief;
-
-KERNEL Belief belief_of(const Weight *weight, const Prior *prior, uint32_t age, int l) {
-    const Vector precision = AT(weight->precision, l);
-    const Vector fading = 1.0f + AT(DRIFT, l) * (float)(int32_t)((age - weight->stamp) & INT32_MAX) * precision;
-    const Vector share = 1.0f / (precision + fading * AT(prior->precision, l));
-    return (Belief){AT(weight->pull, l) * share, fading * share, fading};
-}
-
-/* Stands in for a weight that has no record. It is never written. */
-static const Weight BLANK;
 
 /* The sum of one class's terms, and if `term` is not NULL a list of them. */
 typedef struct {
@@ -67,8 +44,6 @@ KERNEL void add_term(Sum *sum, const Weight *weight, const Prior *prior, float x
     }
     if (sum->is_listed) *sum->term++ = (Term){(Weight *)weight, (Prior *)prior, x, field};
 }
-
-KERNEL const Weight *weight_in(const Cell *cell) { return cell ? &cell->weight : &BLANK; }
 
 KERNEL uint64_t cell_key(const Entry *entry, uint32_t value, uint32_t serial) {
     return class_key(value_key(entry->tag, value), serial);
@@ -105,8 +80,8 @@ KERNEL void add_quantity(const Events *model, Events *grown, Sum *sum, const Ent
 /* What the network is told of a category value and a class. */
 KERNEL void describe_cell(const Cell *cell, const Prior *prior, uint32_t age, float gain, int8_t *signal) {
     float mean[PACES];
-    EACH(l, PACES) AT(mean, l) = belief_of(&cell->weight, prior, age, l).mean;
-    const float x[SIGNALS] = {mean[0], mean[2], cell->latest, cell->lately};
+    means_of(&cell->weight, prior, age, mean);
+    const float x[SIGNALS] = {mean[LASTING], mean[PASSING], cell->latest, cell->lately};
     const float scale[SIGNALS] = {WEIGHT_SCALE, FAST_SCALE, LATEST_SCALE * gain, LATELY_SCALE * gain};
     int32_t whole[SIGNALS];
     EACH(i, SIGNALS)
@@ -128,12 +103,30 @@ KERNEL void add_text(const Events *model, Events *grown, Sum *sum, const Note *n
     if (head < 0) return;
     float mean[PACES];
     EACH(l, PACES) AT(mean, l) = sum->mean[l / WIDTH] - before.mean[l / WIDTH];
-    entry->signal[1 + head][SLOW_WEIGHT] = (int8_t)float_clip(mean[0] * (TEXT_SCALE * SIGNAL_UNIT), INT8_MAX);
-    entry->signal[1 + head][FAST_WEIGHT] = (int8_t)float_clip(mean[2] * (TEXT_SCALE * SIGNAL_UNIT), INT8_MAX);
+    entry->signal[1 + head][SLOW_WEIGHT] = (int8_t)float_clip(mean[LASTING] * (TEXT_SCALE * SIGNAL_UNIT), INT8_MAX);
+    entry->signal[1 + head][FAST_WEIGHT] = (int8_t)float_clip(mean[STEADY] * (TEXT_SCALE * SIGNAL_UNIT), INT8_MAX);
 }
 
-/* Sets the tally of class k: its terms are added to its rate, and drawn toward that as far as they are in doubt.
- * If `terms` is not NULL it gets their list. If `head` is not negative the note gets that verdict's signals. */
+/* The terms are added to the class's rate, and drawn toward that as far as they are in doubt. The steady expert
+ * leaves out the passing part, which a late label may find out of date. */
+KERNEL void conclude(const Sum *sum, Tally *tally) {
+    float mean[PACES], variance[PACES];
+    EACH(l, PACES) AT(mean, l) = sum->mean[l / WIDTH], AT(variance, l) = sum->variance[l / WIDTH];
+    const float both = mean[STEADY] + mean[PASSING], doubt = variance[STEADY] + variance[PASSING];
+    const float said[PACES] = {mean[LASTING], mean[STEADY], both, mean[QUICKEST]};
+    const float whole[PACES] = {mean[LASTING], both, both, mean[QUICKEST]};
+    const float doubts[PACES] = {variance[LASTING], doubt, doubt, variance[QUICKEST]};
+    EACH(l, PACES) {
+        const Vector damping = 1.0f / root(1.0f + DOUBT * AT(doubts, l));
+        AT(tally->variance, l) = AT(doubts, l);
+        AT(tally->damping, l) = damping;
+        AT(tally->whole, l) = clipped(AT(whole, l) * damping + tally->odds[RATES], everywhere(MOST_ODDS));
+        AT(tally->odds, l) = clipped(AT(said, l) * damping + tally->odds[RATES], everywhere(MOST_ODDS));
+    }
+}
+
+/* Sets the tally of class k. If `terms` is not NULL it gets their list.
+ * If `head` is not negative the note gets that verdict's signals. */
 KERNEL void linear_sum(const Events *model, Events *grown, Scratch *scratch, const Note *note, int k, Term *terms,
                        int is_listed, int head) {
     Tally *tally = &scratch->tally[k];
@@ -160,17 +153,16 @@ KERNEL void linear_sum(const Events *model, Events *grown, Scratch *scratch, con
         add_term(&sum, weight_in(cell), &found->name->prior, 1, j);
         if (head >= 0 && cell) describe_cell(cell, &found->name->prior, sum.age, gain, entry->signal[1 + head]);
     }
+    tally->fields_end = sum.term;
+    for (const Cross *cross = scratch->cross; cross < scratch->cross + scratch->crosses; cross++)
+        add_term(&sum, weight_in(reach(model, grown, CELLS, class_key(cross->key, serial))), cross->prior, 1,
+                 cross->field);
     for (const Text *text = first_text(note); is_text_of(note, text); text = next_text(text)) {
         const Name *name = scratch->found[text->field].name;
         if (name && note_entry(note, text->field)->tag) add_text(model, grown, &sum, note, text, name, serial, head);
     }
     tally->terms = terms, tally->terms_end = sum.term;
-    EACH(l, PACES) {
-        const Vector damping = 1.0f / root(1.0f + DOUBT * sum.variance[l / WIDTH]);
-        AT(tally->variance, l) = sum.variance[l / WIDTH];
-        AT(tally->damping, l) = damping;
-        AT(tally->odds, l) = clipped(sum.mean[l / WIDTH] * damping + tally->odds[RATES], everywhere(MOST_ODDS));
-    }
+    conclude(&sum, tally);
 }
 
 static void linear_score(const Events *model, Scratch *scratch, const Note *note, int k, int head) {
@@ -181,14 +173,18 @@ static void linear_list(const Events *model, Scratch *scratch, const Note *note,
     linear_sum(model, NULL, scratch, note, k, scratch->term, 1, -1);
 }
 
-/* Adds each field's part in the log odds of class k, where `trust` is the weight of each pace. */
+/* Adds each field's part in the log odds of class k, where `trust` is the weight of each pace's expert. */
 static void linear_explain(const Events *model, Scratch *scratch, const Note *note, int k, const float *trust,
                            double *shares) {
+    const Tally *tally = &scratch->tally[k];
+    const float say[PACES] = {trust[LASTING], trust[STEADY] + trust[PASSING], trust[PASSING], trust[QUICKEST]};
     linear_list(model, scratch, note, k);
-    for (const Term *term = scratch->term + 1; term < scratch->tally[k].terms_end; term++) {
-        float mean[PACES];
-        EACH(l, PACES) AT(mean, l) = belief_of(term->weight, term->prior, model->head.age, l).mean;
-        for (int l = 0; l < PACES; l++)
-            shares[term->field] += trust[l] * scratch->tally[k].damping[l] * mean[l] * term->x;
+    for (const Term *term = tally->terms + 1; term < tally->terms_end; term++) {
+        float mean[PACES], part = 0;
+        means_of(term->weight, term->prior, model->head.age, mean);
+        for (int l = 0; l < PACES; l++) part += say[l] * tally->damping[l] * mean[l] * term->x;
+        const ptrdiff_t cross = term - tally->fields_end;
+        shares[term->field] += part / 2;
+        shares[cross >= 0 && cross < scratch->crosses ? scratch->cross[cross].partner : term->field] += part / 2;
     }
 }

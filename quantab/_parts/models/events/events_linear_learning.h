@@ -62,7 +62,7 @@ KERNEL void residuals_learn(const Note *note, const Tally *tally, float weight, 
     const float rate = float_min(weight, 1 / LATEST_RATE), target = RESIDUAL_UNIT * error;
     const Note header = *note;
     const char *entries = (const char *)note_entry(note, 0);
-    for (const Term *term = tally->terms + 1; term < tally->terms_end; term++) {
+    for (const Term *term = tally->terms + 1; term < tally->fields_end; term++) {
         const Entry *entry = (const Entry *)(entries + term->field * entry_bytes(header.heads));
         if (entry->tag & IS_QUANTITY || term->weight == &BLANK) continue;
         Cell *cell = cell_of_weight(term->weight);
@@ -71,8 +71,8 @@ KERNEL void residuals_learn(const Note *note, const Tally *tally, float weight, 
     }
 }
 
-KERNEL void linear_step(Events *model, const Note *note, const Tally *tallies, Lesson lesson, int k) {
-    const Tally tally = tallies[k];
+KERNEL void linear_step(Events *model, const Scratch *scratch, const Note *note, Lesson lesson, int k) {
+    const Tally *tallies = scratch->tally, tally = tallies[k];
     const float *presumed = tallies[lesson.k].chance;
     const float sure = 1 - SURE_ENOUGH * (1 - tallies[lesson.k].rate);
     float gain[PACES], curvature[PACES];
@@ -85,26 +85,31 @@ KERNEL void linear_step(Events *model, const Note *note, const Tally *tallies, L
         AT(gain, l) = clipped(weight * ((float)(k == lesson.k) - chance) / (1.0f + AT(curvature, l) * total),
                               MOST_STEP / (total * AT(tally.damping, l)));
     }
-    /* Priors move slowly, so they learn from a sample of the lessons, chosen by surprise. */
+    /* Priors and leaders move slowly, so they learn from a sample of the lessons, chosen by surprise. */
     const float error = residual(lesson, k, tally.chance[0]), weight = weight_at(lesson, presumed[0]);
     const float effort = float_min(PRIOR_EFFORT * weight * fabsf(error), 1);
-    if (happens(effort, model->head.lessons, DRAW_PRIORS))
+    if (happens(effort, model->head.lessons, DRAW_PRIORS)) {
+        const float news = float_clip(weight * residual(lesson, k, tally.rate) / effort, MOST_RELATIVE_WEIGHT);
+        leaders_poll(model, scratch->found, note, &tally, news);
         weights_learn(&tally, gain, curvature, model->head.age, 1 / effort);
-    else weights_learn(&tally, gain, curvature, model->head.age, 0);
+    } else {
+        weights_learn(&tally, gain, curvature, model->head.age, 0);
+    }
     residuals_learn(note, &tally, weight, error);
 }
 
 KERNEL void linear_chances(Tally *tally, int classes) {
     EACH(l, PACES) {
-        Vector most = AT(tally[0].odds, l), sum = everywhere(0);
-        for (int k = 1; k < classes; k++) most = larger(most, AT(tally[k].odds, l));
-        for (int k = 0; k < classes; k++) sum += AT(tally[k].chance, l) = rough_exp(AT(tally[k].odds, l) - most);
+        Vector most = AT(tally[0].whole, l), sum = everywhere(0);
+        for (int k = 1; k < classes; k++) most = larger(most, AT(tally[k].whole, l));
+        for (int k = 0; k < classes; k++) sum += AT(tally[k].chance, l) = rough_exp(AT(tally[k].whole, l) - most);
         for (int k = 0; k < classes; k++) AT(tally[k].chance, l) /= sum;
     }
 }
 
 static void linear_learn(Events *model, Scratch *scratch, const Note *note, int classes, Lesson lesson) {
-    const int first = !is_plural(model, classes), most_terms = 1 + 2 * note->count + 3 * MOST_FAMILIAR + note->text_length;
+    const int first = !is_plural(model, classes);
+    const int most_terms = 1 + MOST_CROSSES + 2 * note->count + 3 * MOST_FAMILIAR + note->text_length;
     const int all_fit = classes <= MOST_HEADS && (classes - first) * most_terms <= MOST_TERMS;
     Tally *tally = scratch->tally;
     for (int k = first; k < classes; k++) {
@@ -115,11 +120,11 @@ static void linear_learn(Events *model, Scratch *scratch, const Note *note, int 
     for (int k = first; k < classes; k++) {
         if (!all_fit) {
             /* Of many classes, those that were rightly thought unlikely get no new records, or no step at all. */
-            const float error = fabsf(residual(lesson, k, tally[k].chance[1]));
+            const float error = fabsf(residual(lesson, k, tally[k].chance[STEADY]));
             if (error > LEAST_CHANCE) linear_grow(model, scratch, note, k, scratch->term);
             else if (error * (float)classes > NEGLIGIBLE) linear_list(model, scratch, note, k);
             else continue;
         }
-        linear_step(model, note, tally, lesson, k);
+        linear_step(model, scratch, note, lesson, k);
     }
 }

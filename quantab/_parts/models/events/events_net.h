@@ -1,13 +1,15 @@
 /* A network with one hidden layer, for what the linear model cannot see: interactions, and how far to trust a value's
  * recent record.
  *
- * Its inputs are a note's signals, as they stood when the event arrived, so no label can leak into them; and a learned
- * row for each common category value. Each field owns its weights, so one that is absent costs nothing. */
+ * Its inputs are a note's signals and the linear model's log odds, as they stood when the event arrived, so no label
+ * can leak into them; and a learned row for each common category value. Each field owns its weights, so one that is
+ * absent costs nothing. */
 #pragma once
 
 #include "events_scratch.h"
 
 enum { NET_WAKES = 32 }; /* lessons; the wait keeps a young model small */
+enum { ODDS_DIVISOR = 64, STEP_DIVISOR = 32 };
 
 static const float FIRST_BLOCK = 0.2f, FIRST_OUTPUT = 0.1f; /* the sizes of new weights */
 static const float LEAK = 0.1f;                             /* a unit's slope below zero */
@@ -23,7 +25,7 @@ static const float NET_FADE = 1e-4f; /* of every energy, so that the rates do no
 static const float LEAST_GRADIENT = 1e-4f;
 
 /* The answering copy follows after this share of the steps, at this rate, and faster for about so many lessons. */
-static const float AVERAGED = 0.125f, AVERAGE_RATE = 0.03f, YOUNG_AVERAGE = 160;
+static const float AVERAGED = 0.125f, AVERAGE_RATE = 0.02f, YOUNG_AVERAGE = 160;
 
 /* Hidden units side by side. Nothing is added across them, so every width gives the same bits. */
 #ifdef UNITS_WIDTH
@@ -63,6 +65,11 @@ KERNEL void add_row(Layer *layer, Row *row, int field) {
     layer->rows += row != NULL;
 }
 
+/* What a pace's log odds add to those of the one before it, or for the first to the rates. */
+KERNEL int step_at(const Verdict *verdict, int pace) {
+    return verdict->odds[pace] - verdict->odds[pace ? pace - 1 : RATES];
+}
+
 KERNEL void net_gather(const Events *model, Events *grown, Layer *layer, const Note *note) {
     Group *group = layer->group;
     const int heads = note->heads;
@@ -80,6 +87,12 @@ KERNEL void net_gather(const Events *model, Events *grown, Layer *layer, const N
                 add_group(model, grown, group, class_key(key, note_verdicts(note)[i].serial), entry->signal[1 + i], j);
         if (entry->signal[0][NOVELTY] < COMMON * SIGNAL_UNIT)
             add_row(layer, reach(model, grown, ROWS, key | entry->is.value), j);
+    }
+    for (int i = 0; i < heads; i++) {
+        const Verdict *verdict = &note_verdicts(note)[i];
+        int8_t signal[PACES];
+        for (int l = 0; l < PACES; l++) signal[l] = to_signal(step_at(verdict, l) / (l ? STEP_DIVISOR : ODDS_DIVISOR));
+        group = add_group(model, grown, group, class_key(1, verdict->serial), signal, NO_FIELD - i);
     }
     layer->groups = (int)(group - layer->group);
     layer->scale = sqrtf(USUAL_FIELDS / float_max((float)fields, USUAL_FIELDS));
@@ -217,14 +230,22 @@ static void net_learn(Events *model, Scratch *scratch, const Note *note, int cla
 }
 
 /* Adds each field's part in the log odds of one class. Around an event the network is linear, so the parts are exact.
- */
-static void net_explain(const Layer *layer, const Row *output, float trust, double *shares) {
+ * What comes by way of the linear model goes to `heeded`, as a weight for each pace of each verdict. */
+static void net_explain(const Layer *layer, const Note *note, const Row *output, float trust, double *shares,
+                        float (*heeded)[PACES]) {
     float back[HIDDEN];
     if (!output) return;
     EACH(h, HIDDEN) AT(back, h) = trust * AT(output->weight[ANSWERING], h) * net_slope(layer, h);
     for (const Group *group = layer->group; group < layer->group + layer->groups; group++)
-        for (int i = 0; i < SIGNALS; i++)
-            shares[group->field] += group->x[i] * hidden_dot(group->block->weight[ANSWERING][i], back);
+        for (int i = 0; i < SIGNALS; i++) {
+            const float part = group->x[i] * hidden_dot(group->block->weight[ANSWERING][i], back);
+            const int head = NO_FIELD - group->field;
+            if (head < 0) shares[group->field] += part;
+            if (head < 0 || part == 0) continue;
+            const float heed = part * ODDS_UNIT / (float)step_at(&note_verdicts(note)[head], i);
+            heeded[head][i] += heed;
+            if (i) heeded[head][i - 1] -= heed;
+        }
     for (int i = 0; i < layer->rows; i++)
         if (layer->row_field[i] != NO_FIELD)
             shares[layer->row_field[i]] += hidden_dot(layer->row[i]->weight[ANSWERING], back);

@@ -10,10 +10,12 @@
 #include "events.h"
 
 enum {
-    PACES = 4,  /* copies of the linear model, each forgetting at its own pace */
-    STEADY = 1, /* the copy that speaks where only one can */
-    QUICKEST = PACES - 1,
-    NET = PACES, /* the experts are those copies, then the network, then the classes' rates */
+    LASTING,  /* the linear model's paces of forgetting */
+    STEADY,   /* speaks where only one can */
+    PASSING,  /* adds to the steady one */
+    QUICKEST, /* of those that are whole models */
+    PACES,
+    NET = PACES, /* the experts are those paces, then the network, then the classes' rates */
     RATES,
     EXPERTS,
     MOST_HEADS = 8, /* a note keeps only the likeliest classes */

@@ -7,7 +7,7 @@
 
 #include "events_memories.h"
 
-enum { LAYOUT = 2 };
+enum { LAYOUT = 3 };
 
 typedef struct {
     uint32_t layout, memories;
@@ -18,7 +18,7 @@ typedef struct {
 
 #define SAVED_SIZE(type, bytes) typedef char type##_keeps_its_size[sizeof(type) == (bytes) ? 1 : -1]
 SAVED_SIZE(Contents, 56);
-SAVED_SIZE(Head, 360);
+SAVED_SIZE(Head, 384);
 SAVED_SIZE(Class, 8);
 SAVED_SIZE(Name, 72);
 SAVED_SIZE(Quantity, 304);
@@ -97,7 +97,8 @@ static int record_is_sound(int table, const void *record) {
     const Row *row = record;
     switch (table) {
     case NAMES:
-        return within(&name->absence, 1, 0, 1) && prior_is_sound(&name->prior);
+        return within(&name->absence, 1, 0, 1) && within(&name->sway, 1, -MOST_SWAY, MOST_SWAY) &&
+               prior_is_sound(&name->prior);
     case QUANTITIES:
         return ranks->knots >= 0 && ranks->knots <= KNOTS && ranks->seen >= 0 && are_finite(ranks->knot, KNOTS) &&
                within(ranks->below, KNOTS, 0, 1) && within(ranks->through, KNOTS, 0, 1) &&

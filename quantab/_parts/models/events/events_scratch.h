@@ -5,8 +5,9 @@
 #include "events_state.h"
 
 enum {
-    MOST_TERMS = 1 + 2 * EVENTS_MOST_FIELDS + 3 * MOST_FAMILIAR + EVENTS_MOST_TEXT,
-    MOST_GROUPS = MOST_FAMILIAR * (1 + MOST_HEADS),
+    MOST_CROSSES = LEADERS * (LEADERS - 1) / 2,
+    MOST_TERMS = 1 + MOST_CROSSES + 2 * EVENTS_MOST_FIELDS + 3 * MOST_FAMILIAR + EVENTS_MOST_TEXT,
+    MOST_GROUPS = MOST_FAMILIAR * (1 + MOST_HEADS) + MOST_HEADS,
     LARGEST_NOTE = 1024 + EVENTS_MOST_FIELDS * (8 + SIGNALS * (1 + MOST_HEADS)) + 4 * EVENTS_MOST_TEXT,
     NO_FIELD = -1,
 };
@@ -20,6 +21,13 @@ typedef struct {
     int32_t is_tied;
 } Found;
 
+/* The values of two fields, as one. */
+typedef struct {
+    uint64_t key;
+    Prior *prior;
+    int16_t field, partner;
+} Cross;
+
 /* One input of the linear model for one class. */
 typedef struct {
     Weight *weight;
@@ -31,7 +39,7 @@ typedef struct {
 typedef struct {
     float x[SIGNALS];
     Block *block;
-    int32_t field;
+    int32_t field; /* or, for the linear model's opinion, NO_FIELD less its verdict's place */
 } Group;
 
 /* The network's inputs, and its hidden units. */
@@ -47,17 +55,20 @@ typedef struct {
 /* What is worked out for one class. */
 typedef struct {
     float odds[EXPERTS];   /* each expert's log odds */
-    float variance[PACES]; /* of the linear model's */
+    float whole[PACES];    /* those of the model that each pace is a part of */
+    float variance[PACES]; /* of that */
     float damping[PACES];  /* what that doubt multiplies them by */
     float chance[PACES];
     float rate;
     float mixed; /* log odds, until softmax makes a probability of them */
     Row *output;
-    const Term *terms, *terms_end;
+    const Term *terms, *fields_end, *terms_end; /* after the fields' own come the crosses', then the words' */
 } Tally;
 
 typedef struct {
     const Entry *yardstick[YARDSTICKS];
+    int crosses;
+    Cross cross[MOST_CROSSES];
     Layer layer;
     Found found[EVENTS_MOST_FIELDS];
     Term term[MOST_TERMS];

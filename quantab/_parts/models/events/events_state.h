@@ -11,6 +11,7 @@
 enum {
     KNOTS = 16,          /* values that sum up a quantity's distribution */
     BENDS = 15,          /* weights along a quantity's score */
+    LEADERS = 5,         /* fields that are crossed with each other */
     HIDDEN = 16,         /* the network's units */
     YARDSTICKS = 2,      /* quantities whose usual size each category value keeps */
     FAMILIAR_AFTER = 24, /* sightings of a name, before it gets curves and reaches the network */
@@ -30,8 +31,10 @@ typedef struct {
 
 typedef struct {
     Slot slot;
-    uint64_t hash;
-    uint32_t is_quantity;
+    uint32_t check; /* the low half of its hash */
+    uint8_t is_quantity, leads;
+    uint16_t polled; /* the head's polls when its sway last changed */
+    float sway;
     float absence;
     Prior prior; /* of a category's values, or of a quantity's slope */
 } Name;
@@ -120,6 +123,7 @@ typedef struct {
     float usual_surprise;
     uint32_t last_serial; /* of the latest label */
     float missed;         /* labels of other classes that the rates expected, since the last one came */
+    uint32_t polls, leader[LEADERS]; /* the keys of their names */
     uint32_t unused;
     Prior bias_prior, presence_prior;
     Mixer mixer;
@@ -142,7 +146,7 @@ typedef struct {
 } Lesson;
 
 /* Bounds that learning keeps and loading checks. */
-static const float LEAST_PRIOR_PRECISION = 0.1f;
+static const float LEAST_PRIOR_PRECISION = 0.3f;
 static const float MOST_PRIOR_PRECISION = 1e4f;
 static const float MOST_PRECISION = 1e8f;
 static const float MOST_ODDS = 20;
@@ -151,6 +155,7 @@ static const float MOST_WEIGHT = 1e9f;
 static const float MOST_RELATIVE_WEIGHT = 100;
 static const float MOST_MIXER = 4;
 static const float MOST_LAG = 40;
+static const float MOST_SWAY = 1e9f;
 
 static const float LN2 = 0.69314718f;
 
@@ -172,6 +177,13 @@ KERNEL int heads_of(const Events *model, int classes) {
 /* A model too young for any field to be familiar writes brief notes. */
 KERNEL int verdicts_of(const Events *model, int classes) {
     return model->head.events < FAMILIAR_AFTER ? 0 : heads_of(model, classes);
+}
+
+/* Gives `classes` for a class that was dropped. */
+KERNEL int class_of(const Events *model, int classes, uint32_t serial) {
+    int k = 0;
+    while (k < classes && model->class[k].serial != serial) k++;
+    return k;
 }
 
 KERNEL uint16_t experience_of(const Events *model) {
