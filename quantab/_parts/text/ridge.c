@@ -91,7 +91,12 @@ static double sum_lists(const Bands *bands, const double *values, int32_t count,
     for (int32_t band = 0; band < bands->bands; band++) {
         double lanes[LANES] = {0};
         for (int32_t left = bands->heights[band]; left; left--, places += LANES) {
-            for (int lane = 0; lane < LANES; lane++) lanes[lane] += values[places[lane]];
+            for (int lane = 0; lane < LANES; lane += 2) {
+                uint64_t pair; /* loads are the limit; like snapshots, this needs little-endian */
+                memcpy(&pair, places + lane, sizeof pair);
+                lanes[lane] += values[(uint32_t)pair];
+                lanes[lane + 1] += values[pair >> 32];
+            }
             if (added < count) total += values[added++];
         }
         for (int lane = 0; lane < LANES; lane++) sums[bands->owners[band * LANES + lane]] = lanes[lane];
