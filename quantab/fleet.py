@@ -47,8 +47,10 @@ class Fleet(_core.FleetBase):
     def tokenizer(self, tokenizer: Any) -> None:
         if (template := self._text_template()) is not None:
             template.tokenizer = tokenizer
+        elif hasattr(self, "__dict__"):
+            vars(self)["tokenizer"] = tokenizer
         else:
-            self.__dict__["tokenizer"] = tokenizer
+            raise AttributeError("only a fleet of TextClassifiers has a tokenizer")
 
     def _text_template(self) -> Any:
         template = _core.setting_of(self, "model")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from quantab._core import Driver, FleetBase, Saved, TextBase
+from quantab._core import Driver, FleetBase, Saved, TextBase, setting_of
 from quantab.snapshot._kinds import kind_of, load_as
 
 
@@ -27,6 +27,8 @@ def revive(cls: type[Saved] | None, data: bytes, code: Any) -> Any:
 
 
 def _text_model_of(obj: Saved) -> TextBase | None:
-    name = "_template" if isinstance(obj, FleetBase) else "model"
-    model = getattr(obj, name, None) if isinstance(obj, Driver) else obj
+    if isinstance(obj, FleetBase):
+        model = setting_of(obj, "model")
+    else:
+        model = getattr(obj, "model", None) if isinstance(obj, Driver) else obj
     return model if isinstance(model, TextBase) else None
