@@ -7,7 +7,7 @@
 static const struct {
     int size, page_bits, percent;
 } PLAN[TABLES] = {
-    [NAMES] = {sizeof(Name), 2, 14},  [QUANTITIES] = {sizeof(Quantity), 0, 8}, [CELLS] = {sizeof(Cell), 2, 48},
+    [NAMES] = {sizeof(Name), 2, 14},  [QUANTITIES] = {sizeof(Quantity), 1, 8}, [CELLS] = {sizeof(Cell), 2, 48},
     [CURVES] = {sizeof(Curve), 0, 7}, [BLOCKS] = {sizeof(Block), 0, 3},        [ROWS] = {sizeof(Row), 2, 3},
 };
 

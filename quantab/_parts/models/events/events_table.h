@@ -43,11 +43,11 @@ void *events_table_add(Table *, uint64_t key, uint32_t now);
 int events_table_append(Table *, const void *saved);
 int events_table_link(Table *);
 
-/* An array's next length. It doubles while copying it is quick, and then goes to its last length at once: pages that
+/* An array's next length. It grows by half while copying it is quick, and then to its last length at once: pages that
  * are not touched cost no time. */
 KERNEL uint32_t next_room(uint32_t room, uint32_t most) {
-    enum { FIRST_ROOM = 16, LONGEST_COPIED = 2048 };
-    const uint32_t wanted = room == 0 ? FIRST_ROOM : room < LONGEST_COPIED ? 2 * room : most;
+    enum { FIRST_ROOM = 8, LONGEST_COPIED = 2048 };
+    const uint32_t wanted = room == 0 ? FIRST_ROOM : room < LONGEST_COPIED ? room + room / 2 : most;
     return wanted < most ? wanted : most;
 }
 
