@@ -69,6 +69,7 @@ def in_use():
     gc.collect()
     # The interpreter's cache of attribute lookups keeps up to 4,096 strings alive, and fills slowly.
     getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()
+    gc.collect()  # free-threaded Python puts off freeing some of what the first collection found
     mallinfo = None
     with contextlib.suppress(OSError, AttributeError, TypeError):
         mallinfo = ctypes.CDLL(None).mallinfo2

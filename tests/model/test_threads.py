@@ -30,8 +30,10 @@ def together(workers, watcher=None):
     """Run the workers at once, and the watcher again and again until they are done."""
     with ThreadPoolExecutor(len(workers)) as pool:
         futures = [pool.submit(worker) for worker in workers]
-        while watcher and not all(future.done() for future in futures):
+        while watcher:
             watcher()
+            if all(future.done() for future in futures):
+                break
         return [future.result() for future in futures]
 
 
