@@ -16,7 +16,7 @@ OLDEST_NUMPY = $(shell sed -n 's/^dependencies = .*numpy>=\([0-9.]*\).*/numpy==\
 PORT_NEEDS = build/_core.c build/fingerprint.txt
 PORT = BIN=$(abspath $(BIN)) QUANTAB_CYTHONIZED=$(abspath build/_core.c)
 
-.PHONY: demo test test-baseline test-sanitized lint bench bench-accuracy reproduce clean
+.PHONY: demo test test-baseline test-sanitized lint bench bench-accuracy bench-threads reproduce clean
 .PHONY: wheel test-wheel test-versions test-oldest-numpy
 .PHONY: test-platforms test-clang test-free-threaded test-races test-arm
 .PHONY: test-service bench-service
@@ -40,6 +40,13 @@ lint: $(VENV)/for-tests $(VENV)/group-lint
 
 bench: $(VENV)/for-tests $(VENV)/group-bench
 	$(BIN)/python -m pytest -q benchmarks --benchmark-columns=min,median --benchmark-time-unit=ms --benchmark-name=short
+
+# On this Python, and on free-threaded 3.14 from conda-forge.
+bench-threads: $(VENV)/for-tests
+	$(BIN)/python benchmarks/thread_scaling.py
+	python=$$(tools/find-python 3.14t) && $(MAKE) VENV=$(FREE_VENV) PYTHON="$$python" $(FREE_VENV)/group-build
+	PYTHONWARNINGS=ignore $(FREE_VENV)/bin/python -m pip install --quiet --no-build-isolation --editable .
+	$(FREE_VENV)/bin/python benchmarks/thread_scaling.py
 
 # PEERS= leaves out the other libraries' runs on the events, which take the longest.
 PEERS ?= vowpal_wabbit river lightgbm

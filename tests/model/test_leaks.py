@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import gc
 import sys
+import sysconfig
 
 import numpy as np
 import pytest
@@ -89,7 +90,8 @@ def test_objects_that_come_and_go_leave_no_memory():
                 exercise(*sample, "token")
         return in_use()
 
-    before = run(25)  # the free lists of malloc and NumPy take about fifteen rounds to fill
+    # The free lists of malloc and NumPy take about fifteen rounds to fill, and longer on free-threaded Python.
+    before = run(65 if sysconfig.get_config_var("Py_GIL_DISABLED") else 25)
     blocks, size = run(40) - before
     assert blocks < 150
     assert size < 30_000

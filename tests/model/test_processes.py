@@ -4,6 +4,7 @@ import contextlib
 import os
 import signal
 import sys
+import sysconfig
 import threading
 import time
 
@@ -57,6 +58,24 @@ def repeating(work, threads=2):
 
 
 @pytest.mark.unsanitized
+def test_a_child_gets_a_whole_stream_from_between_other_threads_calls():
+    stream = Stream(quantab.NearestMean(), capacity=1000)
+
+    def work():
+        first = time.perf_counter_ns()
+        stream.classify(first, 1.0)
+        stream.label(first, 0)
+        stream.classify_many(np.arange(300) - first, np.ones(300))
+
+    work()
+    with repeating(work):
+        assert [exit_status(lambda: (work(), loads(dumps(stream)))) for _ in range(12)] == [0] * 12
+
+
+@pytest.mark.unsanitized
+@pytest.mark.skipif(
+    bool(sysconfig.get_config_var("Py_GIL_DISABLED")), reason="a fork can lose CPython's own lock of a shared dict"
+)
 @pytest.mark.parametrize(
     ("model", "rows"), [(TextClassifier(history=200), ["flood here", "a nice lunch"] * 5), (AutoClassifier(), X[:500])]
 )
