@@ -26,10 +26,13 @@ def ratio() -> Callable[..., None]:
     """A shared machine's speed drifts, so the two sides of a ratio take turns."""
 
     def take(name: str, above: Callable[[], object], below: Callable[[], object], rounds: int = 9) -> None:
-        low, middle, high = statistics.quantiles(
-            [seconds(above) / seconds(below) for _ in range(rounds)], method="inclusive"
+        pairs = [(seconds(above), seconds(below)) for _ in range(rounds)]
+        low, middle, high = statistics.quantiles([a / b for a, b in pairs], method="inclusive")
+        a, b = sorted(pairs, key=lambda pair: pair[0] / pair[1])[rounds // 2]
+        FIGURES.append(
+            f"ratio of times, {name}: {middle:.3g} (quartiles {low:.3g} to {high:.3g}); "
+            f"the middle round took {1000 * a:.4g} and {1000 * b:.4g} ms"
         )
-        FIGURES.append(f"ratio of times, {name}: {middle:.3g} (quartiles {low:.3g} to {high:.3g})")
 
     return take
 
