@@ -17,7 +17,9 @@ from cpython.time cimport monotonic, time as wall_clock
 from cpython.unicode cimport PyUnicode_AsEncodedString, PyUnicode_DecodeUTF8, PyUnicode_FromObject, PyUnicode_GET_LENGTH
 from libc.float cimport DBL_EPSILON, DBL_MAX, DBL_MIN
 from libc.math cimport INFINITY, NAN, exp, fabs, frexp, isfinite, isnan, log, sqrt
-from libc.stdint cimport INT64_MAX, int16_t, int32_t, int64_t, intptr_t, uint8_t, uint32_t, uint64_t, uintptr_t
+from libc.stdint cimport (
+    INT64_MAX, int16_t, int32_t, int64_t, intptr_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t,
+)
 from libc.stdlib cimport calloc, free, malloc, qsort, realloc
 from libc.string cimport memchr, memcmp, memcpy, memmove, memset
 from quantab_api cimport (
@@ -70,6 +72,7 @@ include "_parts/inputs/input.pxi"
 include "_parts/inputs/rows.pxi"
 include "_parts/inputs/field_hash.pxi"
 include "_parts/inputs/field_values.pxi"
+include "_parts/inputs/field_words.pxi"
 include "_parts/inputs/fields.pxi"
 include "_parts/inputs/field_columns.pxi"
 

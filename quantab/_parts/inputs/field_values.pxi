@@ -1,7 +1,5 @@
 # One name and one value of an event, read into Fields.
 
-from libc.stdint cimport uint16_t
-
 cdef extern from "inputs/fields.h" nogil:
     ctypedef struct Field:
         uint64_t name, value

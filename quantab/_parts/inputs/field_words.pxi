@@ -1,5 +1,5 @@
-# A field of free text, read into the hashes of its different words. Snapshots hold those, so these rules are as fixed as
-# the format. They follow TextClassifier's default tokenizer, with no Python frame and no string for a word.
+# A field of free text, read into the hashes of its different words. Snapshots hold those, so these rules are as fixed
+# as the format. They follow TextClassifier's default tokenizer, with no Python frame and no string for a word.
 
 cdef extern from "Python.h":
     bint Py_UNICODE_ISALNUM(Py_UCS4 character)

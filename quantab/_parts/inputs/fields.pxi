@@ -1,7 +1,5 @@
 # Named fields as x: one event, or a list of them. field_columns.pxi reads frames and arrays.
 
-include "field_words.pxi"
-
 cdef enum:
     FEW_FIELDS = 48  # up to here, insertion sorts quicker than qsort
 
