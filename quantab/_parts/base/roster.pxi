@@ -27,9 +27,10 @@ cdef class Roster:
         return index_find(&self.table.index, token_hash(token), token) - 1
 
     cdef int add(self, token) except -1 nogil:
+        """Gives how many there now are."""
         cdef int64_t number = table_add(&self.table, token_hash(token), token)
         (<Enrolled*>index_at(&self.table.index, number)).token = token_keep(token)
-        return 0
+        return number
 
     cdef list tokens(self):
         return [<object>self.at(place) for place in range(self.table.count)]

@@ -15,7 +15,9 @@ cdef class TokenColumn:
             return
         self.hash_array = np.empty(self.count, np.uint64)
         self.hashes = <uint64_t*>cnp.PyArray_DATA(self.hash_array)
-        self.tokens = column.tolist() if type(column) is not list and column.dtype.kind in "iuUS" else list(column)
+        if type(column) is not list:  # a list is already a copy of our own
+            column = column.tolist() if column.dtype.kind in "iuUS" else list(column)
+        self.tokens = column
         self.items = PySequence_Fast_ITEMS(self.tokens)
         cdef Py_ssize_t i = 0
         try:

@@ -46,9 +46,7 @@ cdef class Chances:
         for i in range(self.count):
             token, probability_at[i] = <object>self.items[i].token, self.items[i].probability
             if token is not None:
-                if classes.place_of(token) < 0:
-                    classes.add(token)
-                place_at[i] = classes.place_of(token) + 1
+                place_at[i] = classes.place_of(token) + 1 or classes.add(token)
         return places, probabilities
 
 

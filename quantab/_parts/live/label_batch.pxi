@@ -5,8 +5,8 @@ cdef class Rehearsal:
     """What the labels so far would make of one state, where that decides whether the next is refused."""
 
     cdef Spec* spec
-    cdef State state  # a copy, if the model may refuse; else only its count of classes
-    cdef Roster added
+    cdef State state  # a copy if the model may refuse, else empty
+    cdef Roster added  # the labels that would be new classes
     cdef Label unnamed
 
     def __dealloc__(self):
@@ -17,7 +17,7 @@ cdef class Rehearsal:
 @cython.final
 cdef class LabelBatch(LiveBatch):
     cdef const int32_t[::1] codes
-    cdef list values  # the distinct labels
+    cdef list values  # the labels, by code
     cdef PyObject** tokens  # of those
     cdef const double[::1] weights  # or None
     cdef int32_t[::1] outcomes

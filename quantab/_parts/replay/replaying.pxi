@@ -139,9 +139,8 @@ cdef class Replaying(SavedDriver):
             sweep.stop = min(history.rows, change.pacer.next_glance - self.steps)
             fault = sweep_prepare(self.spec, state, &sweep)
             if fault:
-                with gil:
-                    token = <object>history.labels[history.truths[sweep.row - self.delay]].token
-                    self.model.fail(fault, state, NULL, state.classes, token)
+                token = history.labels[history.truths[sweep.row - self.delay]].token
+                self.model.fail_from_afar(fault, state, NULL, state.classes, <object>token)
             sweep_run(self.spec, state, &sweep)
         self.steps += history.rows
         index_free(&self.buffer.index)
