@@ -12,7 +12,6 @@ from made_up_texts import accuracy_of, topical
 import quantab
 from quantab import Fleet, Stream, TextClassifier, dumps, evaluate, loads
 from quantab.evaluation._replay import Replay
-from quantab.text import _weighting
 
 KEYS = "abc"
 DELAY = 7
@@ -188,16 +187,9 @@ def test_keys_need_auto_refit():
         Fleet(TextClassifier(auto_refit=False))
 
 
-def test_a_keys_refit_holds_nobody_up_and_ends_harmlessly_if_the_key_goes(monkeypatch):
+def test_a_keys_refit_holds_nobody_up_and_ends_harmlessly_if_the_key_goes(hold_refits):
     fleet = Fleet(trained(2, refit_count=1), max_keys=1)
-    started, proceed, weigh = threading.Event(), threading.Event(), _weighting.weigh
-
-    def slow(*arguments, **options):
-        started.set()
-        assert proceed.wait(20)
-        return weigh(*arguments, **options)
-
-    monkeypatch.setattr(_weighting, "weigh", slow)
+    started, proceed = hold_refits()
     fleet.classify("a", 0, "tsunami")
     thread = threading.Thread(target=fleet.label, args=(0, "topic0"))
     thread.start()

@@ -304,16 +304,9 @@ def test_classify_changes_nothing_and_never_refits(monkeypatch):
 
 
 @pytest.mark.parametrize("auto_refit", [True, False])
-def test_a_refit_holds_nobody_up(monkeypatch, auto_refit):
+def test_a_refit_holds_nobody_up(hold_refits, auto_refit):
     stream = Stream(trained(refit_count=1, auto_refit=auto_refit))
-    started, proceed, weigh = threading.Event(), threading.Event(), _weighting.weigh
-
-    def slow(*arguments, **options):
-        started.set()
-        assert proceed.wait(20)
-        return weigh(*arguments, **options)
-
-    monkeypatch.setattr(_weighting, "weigh", slow)
+    started, proceed = hold_refits()
     stream.classify(0, "tsunami")
     thread = threading.Thread(target=lambda: (stream.label(0, "crisis"), auto_refit or stream.model.refit()))
     thread.start()
