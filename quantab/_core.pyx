@@ -8,6 +8,7 @@ from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_Resize
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_AsDouble
+from cpython.list cimport PyList_New, PyList_SET_ITEM
 from cpython.object cimport PyObject, PyObject_GenericSetAttr, PyObject_Hash
 from cpython.pycapsule cimport PyCapsule_New
 from cpython.pystate cimport PyThreadState
@@ -127,6 +128,7 @@ include "_parts/pending/moment.pxi"
 
 include "_parts/live/outcomes.pxi"
 include "_parts/live/chances.pxi"
+include "_parts/live/guesses.pxi"
 include "_parts/live/clock.pxi"
 include "_parts/live/expiry.pxi"
 include "_parts/live/delays.pxi"
@@ -149,6 +151,8 @@ include "_parts/live/live.pxi"
 include "_parts/live/batch.pxi"
 include "_parts/live/event_batch.pxi"
 include "_parts/live/label_batch.pxi"
+include "_parts/live/options.pxi"
+include "_parts/live/dropping.pxi"
 include "_parts/live/upkeep.pxi"
 include "_parts/live/saved_live.pxi"
 include "_parts/live/stream.pxi"

@@ -269,3 +269,67 @@ def test_arrow_tables_and_columns_of_structs_are_read_by_name(make, library):
         stream.classify_many([1, 2], X)
         twin.classify_many([1, 2], rows)
         assert dumps(stream) == dumps(twin)
+
+
+OPTIONS_TAKEN_UP = {
+    "none": lambda live: None,
+    "a ttl": lambda live: live.resize(ttl=30),
+    "a ttl and then none": lambda live: (live.resize(ttl=30), live.resize(ttl=None)),
+    "a smaller capacity": lambda live: live.resize(capacity=7),
+    "a monitor": lambda live: live.set_monitor(True),
+    "a monitor and then none": lambda live: (live.set_monitor(True), live.set_monitor(False)),
+}
+
+
+@pytest.mark.parametrize("option", OPTIONS_TAKEN_UP)
+@pytest.mark.parametrize("model", ["anti-bayes", "auto", "pool"])
+def test_a_stream_without_options_does_what_a_fleets_one_key_does(model, option):
+    """It takes a shorter way through the steps, and leaves that when it takes up an option."""
+    make, make_x = MODELS[model]
+    draw, stream, fleet = random.Random(0), Stream(make(), capacity=50), Fleet(make(), capacity=50)
+    for turn in range(8):
+        events, ids, labels = traffic(draw, make_x, IDS["mixed"], 40, 40 * turn)
+        columns = events["ids"], events["X"], events["times"]
+        many = "predict_many" if turn == 6 else "classify_many"
+        assert getattr(stream, many)(*columns) == getattr(fleet, many)(["key"] * 40, *columns)
+        if turn == 3:
+            OPTIONS_TAKEN_UP[option](stream), OPTIONS_TAKEN_UP[option](fleet)
+        stream = quantab.loads(dumps(stream)) if turn in (1, 6) else stream
+        assert stream.label_many(ids, labels) == fleet.label_many(ids, labels)
+        assert (stream.stats.pending, stream.stats.dropped) == (fleet.stats.pending, fleet.stats.dropped)
+
+
+def test_a_stream_without_options_keeps_a_save_that_has_begun_whole(tmp_path):
+    stream = Stream(AntiBayes(), capacity=1000)
+    stream.classify_many(range(1000), np.ones(1000))
+    before, saving = dumps(stream), _saving.begin(stream, tmp_path / "state")
+    stream.label_many(range(500, 1000), ["a"] * 500)
+    stream.classify_many(range(1000, 1700), np.ones(700))
+    saving.finish()
+    assert dumps(quantab.load(tmp_path / "state")) == before
+
+
+def test_a_guess_outlives_the_key_that_the_same_batch_pushes_out():
+    fleet, keys = Fleet(NearestMean(), max_keys=300), range(300)
+    fleet.classify_many(keys, keys, np.zeros(300))
+    fleet.label_many(keys, [("class", str(key)) for key in keys])
+    guesses = fleet.classify_many(range(600), range(1000, 1600), np.zeros(600))
+    gc.collect()
+    assert guesses == [("class", str(key)) for key in keys] + [None] * 300
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        np.asfortranarray,
+        lambda X: X.astype(">f8"),
+        lambda X: np.repeat(X, 2, axis=0)[::2],
+        lambda X: np.frombuffer(b"." + X.tobytes(), offset=1).reshape(X.shape),
+        np.ma.masked_array,
+    ],
+)
+def test_an_arrays_layout_in_memory_makes_no_difference(form):
+    X, streams = np.random.default_rng(0).normal(size=(50, 3)), [Stream(NearestMean()), Stream(NearestMean())]
+    streams[0].classify_many(range(50), X)
+    streams[1].classify_many(range(50), form(X))
+    assert dumps(streams[0]) == dumps(streams[1])

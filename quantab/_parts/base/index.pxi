@@ -97,7 +97,10 @@ cdef int write_entry(ByteWriter writer, const Entry* entry) except -1:
 
 cdef inline int64_t index_find(const Index* index, uint64_t hash, token) noexcept nogil:
     """The number of the record, or 0."""
-    cdef int64_t link = first_link(index, hash)
+    return index_follow(index, first_link(index, hash), hash, token)
+
+
+cdef inline int64_t index_follow(const Index* index, int64_t link, uint64_t hash, token) noexcept nogil:
     cdef Entry* entry
     while may_lead_to(index, link, hash):
         entry = index_at(index, link >> MARK_BITS)
@@ -151,7 +154,12 @@ cdef bint index_split(Index* index) noexcept nogil:
 
 
 cdef inline void index_link(Index* index, Entry* entry, int64_t number, uint64_t hash, token) noexcept nogil:
-    cdef int64_t* bucket = index_bucket(index, hash)
+    index_link_at(index, index_bucket(index, hash), entry, number, hash, token)
+
+
+cdef inline void index_link_at(
+    Index* index, int64_t* bucket, Entry* entry, int64_t number, uint64_t hash, token
+) noexcept nogil:
     entry.hash, entry.token, entry.next = hash, <PyObject*>None if is_small(token) else token_keep(token), bucket[0]
     cdef int64_t inherited = entry.next & ALL_MARKS & -<int64_t>(entry.next >> MARK_BITS >= index.floor)
     bucket[0] = number << MARK_BITS | marks_of(hash) | inherited

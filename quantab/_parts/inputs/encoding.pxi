@@ -4,7 +4,7 @@
 cdef enum:
     CACHE_BITS = 10
     NO_CODE = -1
-    ROWS_WORTH_THE_GIL = 4096
+    ITEMS_WORTH_THE_GIL = 4096  # to release it for fewer may cost a longer wait than they take
 
 
 cdef struct Cached:
@@ -34,10 +34,18 @@ cdef inline Cached* cache_slot(Cached* cache, uint64_t word) noexcept nogil:
     return &cache[(word * GOLDEN) >> (64 - CACHE_BITS)]
 
 
-cdef inline Py_ssize_t encode_run(
+cdef Py_ssize_t encode_run(
     Cached* cache, const char* items, Py_ssize_t size, int32_t* codes, Py_ssize_t row, Py_ssize_t stop
 ) noexcept nogil:
     """Encode from `row` on and give the first row that the cache does not know."""
+    if size == 8:  # the constant takes the tests of size out of the loop
+        return encode_items(cache, items, 8, codes, row, stop)
+    return encode_items(cache, items, size, codes, row, stop)
+
+
+cdef inline Py_ssize_t encode_items(
+    Cached* cache, const char* items, Py_ssize_t size, int32_t* codes, Py_ssize_t row, Py_ssize_t stop
+) noexcept nogil:
     cdef uint64_t word
     cdef Cached* slot
     while row < stop:
@@ -67,14 +75,11 @@ def encode(column, name, Py_ssize_t limit=MAX_KEYS, bint optional=False):
     cdef int32_t* codes = <int32_t*>cnp.PyArray_DATA(encoded)
     memset(cache, 0, sizeof(cache))
     while row < rows:
-        stop = min(rows, row + ROWS_WORTH_THE_GIL)
+        stop = min(rows, row + ITEMS_WORTH_THE_GIL)
         row = encode_run(cache, items, size, codes, row, stop)
         if row == stop < rows:
             with nogil:
-                if size == 8:  # the constant takes the tests of size out of the loop
-                    row = encode_run(cache, items, 8, codes, row, rows)
-                else:
-                    row = encode_run(cache, items, size, codes, row, rows)
+                row = encode_run(cache, items, size, codes, row, rows)
         if row < rows:
             codes[row] = code_of(column[row], known, name, row, limit, optional)
             word = item_word(items + row * size, size)

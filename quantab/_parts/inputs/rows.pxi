@@ -137,6 +137,8 @@ cdef inline bint feature_is_sound(double value, bint binary) noexcept nogil:
 cdef inline bint row_is_sound(const double* x, Py_ssize_t size, bint binary) noexcept nogil:
     cdef Py_ssize_t j
     cdef int64_t sound = 0
+    if size == 1 and not binary:
+        return isfinite(x[0])
     for j in range(size):
         sound += feature_is_sound(x[j], binary)
     if sound != size:
@@ -167,6 +169,12 @@ cdef object row_refusal(const double* x, Py_ssize_t size, bint binary, str name)
     return refusal(ValueError, "x", name, f"has no feature present: all {size} are nan")
 
 
+cdef bint is_ready_matrix(X) noexcept:
+    if not cnp.PyArray_CheckExact(X) or cnp.PyArray_TYPE(X) != cnp.NPY_DOUBLE:
+        return False
+    return cnp.PyArray_ISCARRAY_RO(X) and 1 <= cnp.PyArray_NDIM(X) <= 2
+
+
 @cython.final
 cdef class Matrix(Rows):
     cdef cnp.ndarray array
@@ -174,18 +182,29 @@ cdef class Matrix(Rows):
 
     def __cinit__(self, X, name, bint binary=False, names=None, bint lenient=False):
         cdef Py_ssize_t i = 0
-        self.array, self.names = arrays.as_matrix(X, name, names, read_any_row)
+        if is_ready_matrix(X):
+            self.array = X if cnp.PyArray_NDIM(X) == 2 else X[:, None]
+        else:
+            self.array, self.names = arrays.as_matrix(X, name, names, read_any_row)
         self.values, self.binary = <const double*>cnp.PyArray_DATA(self.array), binary
         self.count, self.size = cnp.PyArray_DIM(self.array, 0), cnp.PyArray_DIM(self.array, 1)
         if self.count:
             check_feature_count(self.size, name)
-        with nogil:
-            if lenient or (not binary and all_finite(self.values, self.count * self.size)):
-                i = self.count
-            while i < self.count and row_is_sound(self.values + i * self.size, self.size, binary):
-                i += 1
+        if lenient:
+            return
+        if self.count * self.size < ITEMS_WORTH_THE_GIL:
+            i = self.first_unsound()
+        else:
+            with nogil:
+                i = self.first_unsound()
         if i < self.count:
             raise in_row(row_refusal(self.at(i), self.size, binary, name), i)
+
+    cdef Py_ssize_t first_unsound(self) noexcept nogil:
+        cdef Py_ssize_t i = self.count if not self.binary and all_finite(self.values, self.count * self.size) else 0
+        while i < self.count and row_is_sound(self.values + i * self.size, self.size, self.binary):
+            i += 1
+        return i
 
     cdef bint is_sound(self, Py_ssize_t i) except -1:
         return row_is_sound(self.at(i), self.size, self.binary)

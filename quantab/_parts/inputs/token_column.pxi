@@ -32,10 +32,10 @@ cdef class TokenColumn:
     cdef bint take_counts(self, column) except -1:
         self.hash_array = column.astype(np.uint64)
         self.hashes = <uint64_t*>cnp.PyArray_DATA(self.hash_array)
-        for i in range(self.count):
-            if unlikely(self.hashes[i] >= <uint64_t>SMALL_INT_LIMIT):
-                return False
-        return True
+        cdef uint64_t signs = 0  # with no branch, so that it vectorises
+        for hash in self.hashes[:self.count]:
+            signs |= hash | (<uint64_t>SMALL_INT_LIMIT - 1 - hash)
+        return not signs >> 63
 
     cdef inline PyObject* at(self, Py_ssize_t i) noexcept nogil:
         return self.items[i] if self.items else <PyObject*>None

@@ -39,15 +39,19 @@ cdef class Chances:
         return 0
 
     cdef tuple as_arrays(self, Roster classes):
-        """Each one's place in `classes` plus 1, or 0 for none; and the probabilities. Adds the classes that are new."""
-        places, probabilities = np.zeros(self.count, np.int32), np.empty(self.count)
+        """Each one's `number_among` the classes, and the probabilities."""
+        places, probabilities = np.empty(self.count, np.int32), np.empty(self.count)
         cdef int32_t[::1] place_at = places
         cdef double[::1] probability_at = probabilities
         for i in range(self.count):
-            token, probability_at[i] = <object>self.items[i].token, self.items[i].probability
-            if token is not None:
-                place_at[i] = classes.place_of(token) + 1 or classes.add(token)
+            place_at[i] = number_among(classes, <object>self.items[i].token)
+            probability_at[i] = self.items[i].probability
         return places, probabilities
+
+
+cdef int number_among(Roster classes, token) except -1:
+    """A class's place plus 1, or 0 for None. One that is new is added."""
+    return 0 if token is None else classes.place_of(token) + 1 or classes.add(token)
 
 
 cdef dict unseal_keys(dict by_token):

@@ -4,7 +4,7 @@
 cdef class EventBatch(LiveBatch):
     cdef TokenColumn keys  # None for a Stream
     cdef Rows rows
-    cdef Chances guesses  # only their tokens
+    cdef Guesses guesses
     cdef Chances chances  # of all rows, or None
     cdef int64_t[::1] ends  # of each row's chances
 
@@ -15,7 +15,7 @@ cdef class EventBatch(LiveBatch):
         if live.keyed:
             self.keys = TokenColumn(keys, "keys", "key")
             check_rows(self.count, self.keys.count, "keys")
-        self.guesses = Chances()
+        self.guesses = Guesses(self.count)
         if weigh:
             self.chances, self.ends = Chances(), np.empty(self.count, np.int64)
 
@@ -30,7 +30,6 @@ cdef class EventBatch(LiveBatch):
         live.input.check_names(self.rows.names)
         owners = np.array(self.foresee_lives(lives), np.int32) if live.keyed and live.spec.heap else None
         live.check_history(self.rows, lives, owners)
-        self.guesses.reserve(self.count)
         live.fit_width(self.rows.size, "each row of X")
         live.input.fix_names(self.rows.names)
         return 0
@@ -53,7 +52,7 @@ cdef class EventBatch(LiveBatch):
     cdef int skip(self, Py_ssize_t i) except -1:
         if self.chances is not None:
             self.ends[i] = self.chances.count
-        return self.guesses.add(None, 0)
+        return self.guesses.put(i, <PyObject*>None)
 
     cdef list foresee_lives(self, list lives):
         """A key that is pushed out and comes back starts afresh. Gives each row's place in `lives`, to which it adds
@@ -83,6 +82,11 @@ cdef class EventBatch(LiveBatch):
         return places
 
     cdef int take(self, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+        if self.chances is None and self.live.is_plain():
+            return self.take_rows(start, stop, True)
+        return self.take_rows(start, stop, False)
+
+    cdef inline int take_rows(self, Py_ssize_t start, Py_ssize_t stop, bint plain) except -1 nogil:
         cdef Row row
         cdef uint64_t key_hash = 0
         cdef PyObject* key = <PyObject*>None
@@ -90,15 +94,17 @@ cdef class EventBatch(LiveBatch):
         row.size = self.rows.size
         for i in range(start, stop):
             self.look_ahead(&self.live.buffer.index, self.ids, i, False)
-            if self.keys is not None:
+            if not plain and self.keys is not None:
                 self.look_ahead(&self.live.slab.keys.index, self.keys, i, True)
                 key_hash, key = self.keys.hashes[i], self.keys.at(i)
-            row.values = &row.local[0] if self.live.input.stateful else <double*>self.rows.at(i)
+            row.values = &row.local[0] if not plain and self.live.input.stateful else <double*>self.rows.at(i)
             guess = self.live.arrive(
                 key_hash, <object>key, self.ids.hashes[i], <object>self.ids.at(i), &row, self.times[i],
-                <object>self.rows.keepsake(i), self.chances,
+                <object>self.rows.keepsake(i), self.chances, plain,
             )
-            self.guesses.add(<object>guess, 0)
+            self.guesses.put(i, guess)
+            if plain:
+                continue
             if self.chances is not None:
                 self.ends[i] = self.chances.count
             if self.live.wants_names():
@@ -112,7 +118,7 @@ cdef class EventBatch(LiveBatch):
 
     cdef list answers(self):
         """Each row's class; or with probabilities, its Prediction."""
-        cdef list answers = [unseal(<object>self.guesses.items[i].token) for i in range(self.count)]
+        cdef list answers = self.guesses.as_list()
         cdef dict by_token
         for i in range(0 if self.chances is None else self.count):
             by_token = {}

@@ -123,16 +123,27 @@ cdef class LabelBatch(LiveBatch):
         return fault and live.model.fail(fault, state, note, k, label, i)
 
     cdef int take(self, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+        return self.take_rows(start, stop, True) if self.live.is_plain() else self.take_rows(start, stop, False)
+
+    cdef inline int take_rows(self, Py_ssize_t start, Py_ssize_t stop, bint plain) except -1 nogil:
         cdef double weight
         for i in range(start, stop):
             self.look_ahead(&self.live.buffer.index, self.ids, i, True)
-            weight = 1 if self.weights is None else self.weights[i]
+            weight = 1 if plain or self.weights is None else self.weights[i]
             self.outcomes[i] = self.live.receive_label(
                 self.ids.hashes[i], <object>self.ids.at(i), <object>self.tokens[self.codes[i]], weight, self.times[i],
-                self.manner,
+                self.manner, plain,
             )
-            self.live.input.after_label()
+            if not plain:
+                self.live.input.after_label()
         return 0
+
+    cdef list answers(self):
+        cdef list outcomes = PyList_New(self.count)
+        cdef PyObject** members = PySequence_Fast_ITEMS(OUTCOMES)
+        for i in range(self.count):
+            set_new_item(outcomes, i, <object>members[self.outcomes[i]])
+        return outcomes
 
 
 cdef class Batches(Live):
@@ -140,4 +151,4 @@ cdef class Batches(Live):
         """`label` for each row in order, as a list of outcomes. If one would be refused, none is taken."""
         cdef LabelBatch batch = LabelBatch(self, ids, labels, times, weights)
         batch.run()
-        return [OUTCOMES[batch.outcomes[i]] for i in range(batch.count)]
+        return batch.answers()

@@ -46,60 +46,66 @@ cdef class Labelling(Silence):
         return number
 
     cdef inline int take_label(
-        self, uint64_t hash, token, label, double weight, double time, Manner manner
+        self, uint64_t hash, token, label, double weight, double time, Manner manner, bint plain
     ) except -1 nogil:
         """Take in a label, and give the index of its outcome. `time` is NaN if there was none."""
         cdef bint correcting = manner == CORRECTION
         cdef int64_t number = index_find(&self.buffer.index, hash, token)
         cdef double now = 0
-        if unlikely(self.clock.ttl != 0):
-            now = clock_now(&self.clock)
-            if not isnan(time) or self.default_label is not None:
-                now = self.pass_time_of_label(number, label, time, now, manner)
-                number = number if number >= self.buffer.index.floor else 0
-        number = self.remembered(number, now)
+        cdef Cell* cell = &self.solo
+        cdef State* state = self.model_state
+        if not plain:
+            if unlikely(self.clock.ttl != 0):
+                now = clock_now(&self.clock)
+                if not isnan(time) or self.default_label is not None:
+                    now = self.pass_time_of_label(number, label, time, now, manner)
+                    number = number if number >= self.buffer.index.floor else 0
+            number = self.remembered(number, now)
         if unlikely(not number):
             return self.take_stray_label(hash, token, label, weight, correcting)
         cdef Event* event = event_at(&self.buffer, number)
-        cdef Cell* cell = self.cell_at(event.cell)
-        self.before_event_changes(number)
-        self.before_cell_changes(event.cell)
-        if unlikely(self.default_label is not None):
-            if self.is_past(number, now):
-                return self.take_late_label(event, label)
-            self.use_key(cell, event.cell)
-            return self.hold(number, label, weight, correcting)
-        cdef State* state = self.state_in(cell)
+        if not plain:
+            cell = self.cell_at(event.cell)
+            state = self.state_in(cell)
+            self.before_event_changes(number)
+            self.before_cell_changes(event.cell)
+            if unlikely(self.default_label is not None):
+                if self.is_past(number, now):
+                    return self.take_late_label(event, label)
+                self.use_key(cell, event.cell)
+                return self.hold(number, label, weight, correcting)
         cdef int k = class_named(state, label), earlier = event.label
-        if unlikely(earlier != PENDING) and (k == earlier or not correcting):
-            return scores_count(&self.scores, DUPLICATE if k == earlier else CONFLICT)
-        if unlikely(self.model.takes_weights) and earlier != PENDING:
-            weight = weight_at(&self.extras, number)
+        if unlikely(earlier != PENDING):
+            if k == earlier or not correcting:
+                return scores_count(&self.scores, DUPLICATE if k == earlier else CONFLICT)
+            weight = weight_at(&self.extras, number) if self.model.takes_weights else weight
         self.model.teach(state, event_note(event), k, label, weight)
-        if unlikely(weight != 1):
-            extra_at(&self.extras, number).weight = weight
-        self.mark_learned(cell, event, number, k)
-        self.use_key(cell, event.cell)
+        self.mark_learned(cell, event, number, k, plain)
         if likely(earlier == PENDING):
-            self.stop_waiting(cell, number)
-            if unlikely(self.monitor is not None):
-                self.watch_score(number, state, k, weight)
+            self.stop_waiting(cell, number, plain)
         else:
             self.scores.counts[earlier == RIGHT_AND_DROPPED or 0 <= earlier == event.guess] -= 1
+        if not plain:
+            self.use_key(cell, event.cell)
+            if unlikely(weight != 1):
+                extra_at(&self.extras, number).weight = weight
+            if unlikely(self.monitor is not None) and earlier == PENDING:
+                self.watch_score(number, state, k, weight)
         scores_add(&self.scores, k == event.guess)
-        self.input.learn(event_slot(&self.buffer, event), event.cell, k, state.classes)
+        if not plain:
+            self.input.learn(event_slot(&self.buffer, event), event.cell, k, state.classes)
         return k == event.guess
 
     cdef inline int receive_label(
-        self, uint64_t hash, token, label, double weight, double time, Manner manner
+        self, uint64_t hash, token, label, double weight, double time, Manner manner, bint plain
     ) except -1 nogil:
-        cdef int outcome = self.take_label(hash, token, label, weight, time, manner)
-        if unlikely(self.monitor is not None) and manner != CORRECTION:
+        cdef int outcome = self.take_label(hash, token, label, weight, time, manner, plain)
+        if not plain and unlikely(self.monitor is not None) and manner != CORRECTION:
             self.watch_label(hash, token, outcome, time)
         return outcome
 
     cdef int take_checked_label(self, uint64_t hash, token, label, double weight, double time) except -1 nogil:
-        return self.receive_label(hash, token, label, weight, time, CHECKED_LABEL)
+        return self.receive_label(hash, token, label, weight, time, CHECKED_LABEL, False)
 
     cdef double pass_time_of_label(
         self, int64_t number, label, double time, double now, Manner manner
@@ -206,7 +212,7 @@ cdef class Labelling(Silence):
         try:
             if unlikely(self.classes is not None):
                 name = self.as_named(name)
-            outcome = self.receive_label(token_hash(token), token, name, count, seconds, manner)
+            outcome = self.receive_label(token_hash(token), token, name, count, seconds, manner, self.is_plain())
         finally:
             self.lock.leave(held)
         self.input.after_label()

@@ -1,5 +1,5 @@
-# The first floor of Stream and Fleet: which events and keys are remembered, and the counts. Watching, Silence,
-# Labelling, Live, Batches, Upkeep and SavedLive each add a floor. What an event or a label goes through needs no GIL.
+# The first floor of Stream and Fleet: which events and keys are remembered, and the counts. Each class from Watching to
+# SavedLive adds a floor, in the order of their includes. What an event or a label goes through needs no GIL.
 
 cdef enum Notice:
     WILD_TIME, REFUSED_AT_TTL, DROPPED_EARLY
@@ -12,7 +12,8 @@ cdef tuple NOTICES = (
 
 
 cdef class Ledger(SavedDriver):
-    cdef int64_t room, max_keys  # room: the capacity
+    cdef int64_t room  # the capacity
+    cdef bint elaborate  # an event needs more than its record: named classes, early labels, extras or a monitor
     cdef Scores scores
     cdef int64_t orphans_end  # pending events of keys that have gone are all below this
     cdef Clock clock
@@ -37,6 +38,12 @@ cdef class Ledger(SavedDriver):
             free((<Delays**>pages_at(&self.delays, number))[0])
         pages_free(&self.delays)
         pages_free(&self.spans)
+
+    cdef inline bint is_plain(self) noexcept nogil:
+        """Whether this is a Stream with no option in use and no save under way. Steps that are told so skip the tests
+        for all of those, which are half of their work."""
+        cdef bint has_options = self.keyed | self.self_train | self.elaborate | self.input.stateful
+        return not has_options and self.clock.ttl == 0 and self.moments is None and not self.spec.heap
 
     cdef inline void warn_once(self, Notice notice) noexcept nogil:
         if not self.noticed >> notice & 1:
@@ -98,32 +105,35 @@ cdef class Ledger(SavedDriver):
             place[0] = delays_new()
         return place[0]
 
-    cdef inline void stop_waiting(self, Cell* cell, int64_t number) noexcept nogil:
+    cdef inline void stop_waiting(self, Cell* cell, int64_t number, bint plain=False) noexcept nogil:
         if cell:
             cell.pending -= 1
-        if unlikely(self.clock.ttl != 0):
+        if not plain and unlikely(self.clock.ttl != 0):
             span_of(&self.spans, number)[0] -= 1
 
-    cdef inline int forget(self, Event* event, int64_t number) except -1 nogil:
+    cdef inline int forget(self, Event* event, int64_t number, bint plain=False) except -1 nogil:
         cdef Cell* cell
-        cdef Extra* extra = extra_at(&self.extras, number)
-        self.before_event_changes(number)
+        cdef Extra* extra = NULL
+        if not plain:
+            extra = extra_at(&self.extras, number)
+            self.before_event_changes(number)
         if event.label == PENDING:
             cell = self.owner(event, number)
             self.scores.counts[<int>DROPPED] += cell != NULL  # else it was counted when its key went
-            self.stop_waiting(cell, number)
+            self.stop_waiting(cell, number, plain)
             if unlikely(extra != NULL) and extra.queue and cell:
                 delays_pop(self.delays_of(event.cell), extra)
         if unlikely(extra != NULL):
             extra_clear(extra)
-        self.let_go(event)
+        if not plain:
+            self.let_go(event)
         event.label = FORGOTTEN
         entry_vacate(&event.route.entry)
         return 0
 
-    cdef inline int forget_oldest(self) except -1 nogil:
-        self.forget(event_at(&self.buffer, self.buffer.index.floor), self.buffer.index.floor)
-        self.retire()
+    cdef inline int forget_oldest(self, bint plain=False) except -1 nogil:
+        self.forget(event_at(&self.buffer, self.buffer.index.floor), self.buffer.index.floor, plain)
+        self.retire(plain)
         return 0
 
     cdef inline int forget_expired(self, int64_t most) except -1 nogil:
@@ -171,7 +181,7 @@ cdef class Ledger(SavedDriver):
 
     cdef inline void use_key(self, Cell* cell, int64_t number) noexcept nogil:
         if self.max_keys:
-            cell.used = self.clock.time
+            cell_extra(&self.slab, cell).used = self.clock.time
             slab_unlink(&self.slab, cell)
             slab_append(&self.slab, cell, number)
 

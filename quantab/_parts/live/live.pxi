@@ -2,7 +2,6 @@
 
 cdef class Live(Labelling):
     cdef uint64_t lessons_seen
-    cdef bint elaborate  # an event needs more than its record: named classes, early labels, extras or a monitor
 
     cdef inline object answer(self, key, id, x, time, dict probabilities):
         """`classify`, for a key that has been sealed. It fills `probabilities`, unless that is None, by token."""
@@ -40,7 +39,10 @@ cdef class Live(Labelling):
         if probabilities is not None:
             self.chances.clear()
             chances = <PyObject*>self.chances
-        guess = <object>self.arrive(key_hash, key, token_hash(token), token, row, time, reading, <Chances>chances)
+        guess = <object>self.arrive(
+            key_hash, key, token_hash(token), token, row, time, reading, <Chances>chances,
+            probabilities is None and self.is_plain(),
+        )
         if probabilities is not None:
             self.chances.fill(probabilities, 0, self.chances.count)
         self.name_new_fields(row, reading)
@@ -53,56 +55,54 @@ cdef class Live(Labelling):
         return 0
 
     cdef inline PyObject* arrive(
-        self, uint64_t key_hash, key, uint64_t hash, token, Row* row, double time, reading, Chances chances
+        self, uint64_t key_hash, key, uint64_t hash, token, Row* row, double time, reading, Chances chances, bint plain
     ) except NULL nogil:
         """Classify an event that has been read and vetted, and lend the token of its class.
 
-        `time` is NaN if there was none. The probabilities are added to `chances`, unless that is None.
+        `time` is NaN if there was none. The probabilities are added to `chances`, unless that is None, as it must be
+        for a call that is `plain`.
         """
-        cdef bint by_wall = isnan(time), crowded_out = False
+        cdef Index* ids = &self.buffer.index
+        cdef bint timed = not plain and self.clock.ttl != 0, by_wall = isnan(time), crowded_out = False
         cdef double now = 0
-        cdef int64_t outvoted, number, cell_number = 1
+        cdef int64_t number = self.buffer.end, cell_number = 1
+        cdef Cell* cell = &self.solo
         cdef Event* event
-        cdef Cell* cell
-        if self.keyed:  # first, so that its cache misses overlap the id's
+        if not plain and self.keyed:  # first, so that its cache misses overlap the id's
             cell_number = index_find(&self.slab.keys.index, key_hash, key)
-        number = index_find(&self.buffer.index, hash, token)
-        if unlikely(self.clock.ttl != 0):
-            time = wall_clock() if by_wall else time
-            now = clock_after(&self.clock, &self.buffer, time, number or self.buffer.end)
-        if unlikely(number) and self.awaited(number, now):
-            return self.answer_again(number, row, reading, chances)
-        number = self.buffer.end
-        if not index_reserve(&self.buffer.index, number, min(number - self.buffer.index.floor + 1, self.room)):
+        if number - ids.floor < self.room and not index_reserve(ids, number, number - ids.floor + 1):
             raise_memory_error()
-        if unlikely(self.clock.ttl != 0):
-            spans_reserve(&self.spans, number)
-            outvoted = clock_outvoted(&self.clock, &self.buffer, time)
-            if unlikely(outvoted):
-                self.before_restamping(first_stamped_after(&self.buffer, time))
-                clock_go_back(&self.clock, &self.buffer, time)
-                early_restamp(&self.early, time)
-                self.count_wild(outvoted)
-                now = time
-            self.pass_time(time, now, number, by_wall)
-        self.input.complete(row, reading, cell_number)
-        if unlikely(not cell_number):
-            cell_number = self.make_cell(key_hash, key)
-        self.before_cell_changes(cell_number)
-        cell = self.cell_at(cell_number)
-        if number - self.buffer.index.floor == self.room:
-            crowded_out = unlikely(self.monitor is not None) and self.oldest_is_awaited()
-            self.push_out()
-        self.notice_lessons()
-        if likely(not self.elaborate and chances is None):
-            event = self.admit(cell, cell_number, row.values, NULL)
+        cdef int64_t* bucket = index_bucket(ids, hash)
+        cdef int64_t earlier = index_follow(ids, bucket[0], hash, token)
+        if unlikely(timed):
+            time = wall_clock() if by_wall else time
+            now = clock_after(&self.clock, &self.buffer, time, earlier or number)
+        if unlikely(earlier) and self.awaited(earlier, now):
+            return self.answer_again(earlier, row, reading, chances)
+        if unlikely(timed):
+            self.pass_time_of_event(time, now, by_wall)
+        if not plain:
+            self.input.complete(row, reading, cell_number)
+            if unlikely(not cell_number):
+                cell_number = self.make_cell(key_hash, key)
+            self.before_cell_changes(cell_number)
+            cell = self.cell_at(cell_number)
+        if number - ids.floor == self.room:
+            crowded_out = not plain and unlikely(self.monitor is not None) and self.oldest_is_awaited()
+            self.push_out(plain)
+        if not plain:
+            self.notice_lessons()
+        if plain or likely(not self.elaborate and chances is None):
+            event = self.admit(cell, cell_number, row.values, NULL, plain)
         else:
             event = self.admit_elaborately(cell, cell_number, row.values, chances)
-        index_link(&self.buffer.index, &event.route.entry, number, hash, token)
+        index_link_at(ids, bucket, &event.route.entry, number, hash, token)
         cell.pending += 1
+        if plain:
+            return class_token(self.model_state, event.guess)
         self.use_key(cell, cell_number)
         self.input.keep(event_slot(&self.buffer, event), reading)
-        if unlikely(self.clock.ttl != 0):
+        if unlikely(timed):
             event.time = self.clock.time
             span_of(&self.spans, number)[0] += 1
         if unlikely(self.monitor is not None):
@@ -110,6 +110,17 @@ cdef class Live(Labelling):
         if unlikely(self.early.oldest):
             self.meet_early_label(hash, token)
         return class_token(self.state_in(cell), event.guess)
+
+    cdef inline int pass_time_of_event(self, double time, double now, bint by_wall) except -1 nogil:
+        spans_reserve(&self.spans, self.buffer.end)
+        cdef int64_t outvoted = clock_outvoted(&self.clock, &self.buffer, time)
+        if unlikely(outvoted):
+            self.before_restamping(first_stamped_after(&self.buffer, time))
+            clock_go_back(&self.clock, &self.buffer, time)
+            early_restamp(&self.early, time)
+            self.count_wild(outvoted)
+            now = time
+        return self.pass_time(time, now, self.buffer.end, by_wall)
 
     cdef bint oldest_is_awaited(self) noexcept nogil:
         cdef int64_t number = self.buffer.index.floor
@@ -142,7 +153,7 @@ cdef class Live(Labelling):
         cdef Answer* answer = answer_new(scores_total(&self.scores), state.classes) if keeps_answer else <Answer*>NULL
         cdef Event* event = NULL
         try:
-            event = self.admit(cell, cell_number, x, &answer.probabilities[0] if answer else <double*>NULL)
+            event = self.admit(cell, cell_number, x, &answer.probabilities[0] if answer else <double*>NULL, False)
         finally:
             if not event:
                 free(answer)
@@ -175,5 +186,5 @@ cdef class Live(Labelling):
 
     cdef inline void notice_lessons(self) noexcept nogil:
         """Self-training must also start over when the model has been trained behind the stream's back."""
-        if unlikely(self.solo.trainer != NULL) and self.lessons_seen != self.model.lessons:
-            self.lessons_seen, self.solo.trainer.progress.stale = self.model.lessons, True
+        if unlikely(self.solo_extra.trainer != NULL) and self.lessons_seen != self.model.lessons:
+            self.lessons_seen, self.solo_extra.trainer.progress.stale = self.model.lessons, True

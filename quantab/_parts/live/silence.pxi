@@ -124,15 +124,15 @@ cdef class Silence(Watching):
             self.forget_oldest()
         return 0
 
-    cdef inline int push_out(self) except -1 nogil:
+    cdef inline int push_out(self, bint plain=False) except -1 nogil:
         """Make room for one more event."""
-        if unlikely(self.default_label is not None) and self.unsettled == self.buffer.index.floor:
+        if not plain and unlikely(self.default_label is not None) and self.unsettled == self.buffer.index.floor:
             if self.is_past(self.unsettled, self.clock.time):
                 self.settle_next()
             else:
                 self.unsettled, self.pushed_out = self.unsettled + 1, self.clock.time
                 self.warn_once(DROPPED_EARLY)
-        return self.forget_oldest()
+        return self.forget_oldest(plain)
 
     cdef int hold(self, int64_t number, label, double weight, bint correcting) except -1 nogil:
         """Take the label of an event that is within its ttl. `check_label` has passed it."""

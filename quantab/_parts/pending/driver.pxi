@@ -14,6 +14,8 @@ cdef class Driver(Follower):
     cdef Extras extras
     cdef Slab slab
     cdef Cell solo
+    cdef CellExtra solo_extra
+    cdef int64_t max_keys  # or 0
     cdef Py_ssize_t width  # the features that buffer and slab are laid out for; 0 before the first event
     cdef bint keyed, self_train
     cdef bint self_train_asked  # a model with HeapSteps goes without
@@ -30,7 +32,7 @@ cdef class Driver(Follower):
         pages_free(&self.extras.records)
         index_free(&self.buffer.index)
         slab_free(&self.slab, self.spec)
-        cell_clear(self.spec, &self.solo)
+        trainer_free(self.spec, self.solo_extra.trainer)
 
     cdef int attach(self, subject, bint keyed, bint self_train) except -1:
         subject = copy.copy(as_classifier(subject)) if keyed else subject
@@ -63,15 +65,21 @@ cdef class Driver(Follower):
         if self.self_train and not self.keyed:
             self.give_trainer(&self.solo)
         buffer_init(&self.buffer, self.spec, self.self_train, self.input.stateful, first)
-        slab_init(&self.slab, self.spec)
+        slab_init(&self.slab, self.spec, self.self_train or self.max_keys)
         self.width = self.spec.features
         return 0
 
     cdef int give_trainer(self, Cell* cell) except -1 nogil:
-        cell.trainer = <Trainer*>calloc(1, sizeof(Trainer))
-        if not cell.trainer:
+        self.extra_of(cell).trainer = <Trainer*>calloc(1, sizeof(Trainer))
+        if not self.trainer_of(cell):
             raise_memory_error()
         return 0
+
+    cdef inline CellExtra* extra_of(self, Cell* cell) noexcept nogil:
+        return cell_extra(&self.slab, cell) if self.keyed else &self.solo_extra
+
+    cdef inline Trainer* trainer_of(self, Cell* cell) noexcept nogil:
+        return self.extra_of(cell).trainer if unlikely(self.self_train) else NULL
 
     cdef inline Cell* cell_at(self, int64_t number) noexcept nogil:
         return slab_cell(&self.slab, number) if self.keyed else &self.solo
@@ -122,47 +130,56 @@ cdef class Driver(Follower):
         cdef const int32_t* places = &owners[0] if self.keyed else <const int32_t*>NULL
         return self.model.vet_rows(rows, <const State**>&states[0], places, True)
 
-    cdef inline Event* admit(self, Cell* cell, uint32_t cell_number, const double* x, double* odds) except NULL nogil:
+    # `plain` promises that there are no keys, self-training, extras or stateful input, and saves the tests for those.
+
+    cdef inline Event* admit(
+        self, Cell* cell, uint32_t cell_number, const double* x, double* odds, bint plain
+    ) except NULL nogil:
         """Guess an event and queue it. The caller fills in its route and slot. `odds` may be NULL."""
         cdef Event* event
-        cdef State* state = self.state_in(cell)
+        cdef State* state = self.model_state if plain else self.state_in(cell)
+        cdef Trainer* trainer = NULL if plain else self.trainer_of(cell)
         if unlikely(not pages_reach(&self.buffer.index.records, self.buffer.end)):
             raise_memory_error()
         event = event_at(&self.buffer, self.buffer.end)
         (<void**>event_note(event))[0] = NULL
-        if likely(not cell.trainer):
+        if likely(not trainer):
             event.guess = step_observe(self.spec, state, x, event_note(event), odds)
         else:
-            if trainer_catch_up(cell.trainer, self.spec, state, &self.buffer, self.model.note):
+            if trainer_catch_up(trainer, self.spec, state, &self.buffer, self.model.note):
                 raise_memory_error()
             step_observe(self.spec, state, x, event_note(event), NULL)
-            event.guess = trainer_serve(cell.trainer, self.spec, &self.buffer, x, self.model.note, odds)
-        event.guess = self.input.final_guess(event.guess, state.classes, odds)
+            event.guess = trainer_serve(trainer, self.spec, &self.buffer, x, self.model.note, odds)
+        if not plain:
+            event.guess = self.input.final_guess(event.guess, state.classes, odds)
         if odds:
             odds_to_probabilities(odds, state.classes, event.guess)
         event.time, event.cell, event.label = 0, cell_number, PENDING
         self.buffer.end += 1
         return event
 
-    cdef inline void mark_learned(self, Cell* cell, Event* event, int64_t number, int k) noexcept nogil:
+    cdef inline void mark_learned(
+        self, Cell* cell, Event* event, int64_t number, int k, bint plain=False
+    ) noexcept nogil:
         """Record that an event was learned as class k."""
         event.label = k
-        if unlikely(cell.trainer != NULL):
-            trainer_note_label(&cell.trainer.progress, number, event_chain(&self.buffer, event))
+        if not plain and unlikely(self.trainer_of(cell) != NULL):
+            trainer_note_label(&self.trainer_of(cell).progress, number, event_chain(&self.buffer, event))
 
     cdef inline void let_go(self, Event* event) noexcept nogil:
         """Free what an event holds beyond its record, once it can no longer be learned."""
         note_release(self.spec, event_note(event))
         self.input.let_go(event_slot(&self.buffer, event))
 
-    cdef inline void retire(self) noexcept nogil:
+    cdef inline void retire(self, bint plain=False) noexcept nogil:
         """Drop the oldest event, which has been let go."""
         cdef int64_t number = self.buffer.index.floor
         cdef Event* event
-        if unlikely(self.self_train):
+        if not plain and unlikely(self.self_train):
             event = event_at(&self.buffer, number)
-            trainer_lose_event(&self.cell_at(event.cell).trainer.progress, number, event_chain(&self.buffer, event))
+            trainer = self.trainer_of(self.cell_at(event.cell))
+            trainer_lose_event(&trainer.progress, number, event_chain(&self.buffer, event))
         self.buffer.index.floor += 1
         pages_release_before(&self.buffer.index.records, number + 1)
-        if unlikely(0 < self.extras.first <= number):
+        if not plain and unlikely(0 < self.extras.first <= number):
             pages_release_before(&self.extras.records, number + 1)

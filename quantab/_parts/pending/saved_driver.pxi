@@ -64,13 +64,14 @@ cdef class SavedDriver(Driver):
         self, ByteWriter writer, ByteWriter beside, LabelWriter labels, int64_t number, bint with_trainer
     ) except -1:
         cdef Cell* cell = self.cell_at(number)
+        cdef double used = self.extra_of(cell).used if self.max_keys else 0
         if self.keyed:
             write_entry(writer, &cell.entry)
-            writer.put(&cell.used, 8)
+            writer.put(&used, 8)
             write_state(writer, labels, self.spec, &cell.state)
             self.input.write_key(writer, number)
         if with_trainer:
-            write_trainer(writer, labels, self.spec, cell.trainer)
+            write_trainer(writer, labels, self.spec, self.trainer_of(cell))
         return self.write_beside_cell(beside, number)
 
     cdef int write_event(self, ByteWriter writer, const Event* event, uint32_t place, bint with_x) except -1:
@@ -112,21 +113,24 @@ cdef class SavedDriver(Driver):
     cdef int read_cells(self, ByteReader reader, LabelList labels) except -1:
         cdef Cell* cell
         cdef uint64_t hash
+        cdef double used
         if self.self_train and not self.keyed:
-            read_trainer(reader, labels, self.spec, self.solo.trainer)
+            read_trainer(reader, labels, self.spec, self.solo_extra.trainer)
         while self.keyed and reader.left:
             token = reader.get_name()
             hash = token_hash(token)
             expect(not index_find(&self.slab.keys.index, hash, token), "keys: one is there twice")
             number = slab_add(&self.slab, self.spec, hash, token, 0)
             cell = slab_cell(&self.slab, number)
-            reader.get(&cell.used, 8)
-            expect(not isnan(cell.used), "time of a key")
+            reader.get(&used, 8)
+            expect(not isnan(used), "time of a key")
+            if self.max_keys:
+                self.extra_of(cell).used = used
             read_state(reader, labels, self.spec, &cell.state)
             self.input.read_key(reader, number, cell.state.classes)
             if self.self_train:
                 self.give_trainer(cell)
-                read_trainer(reader, labels, self.spec, cell.trainer)
+                read_trainer(reader, labels, self.spec, self.trainer_of(cell))
         return 0
 
     cdef int read_event(self, ByteReader reader, LabelList labels) except -1:
@@ -153,7 +157,7 @@ cdef class SavedDriver(Driver):
         if self.self_train:
             reader.get(event_x(&self.buffer, event), self.width * 8)
             expect(cell != NULL and row_is_sound(event_x(&self.buffer, event), self.width, self.spec.binary), "event")
-            trainer_link(cell.trainer, &self.buffer, number)
+            trainer_link(self.trainer_of(cell), &self.buffer, number)
         self.read_route(reader, labels, event, number)
         return self.input.read_slot(reader, event_slot(&self.buffer, event), event.label == PENDING)
 
@@ -163,7 +167,7 @@ cdef class SavedDriver(Driver):
         cdef Cell* cell
         while number:
             cell = self.cell_at(number)
-            for link in (cell.trainer.progress.cursor, cell.trainer.progress.restart):
+            for link in (self.trainer_of(cell).progress.cursor, self.trainer_of(cell).progress.restart):
                 if link:
                     expect(self.buffer.index.floor <= link < self.buffer.end, "event in self-training")
                     expect(event_at(&self.buffer, link).cell == number, "event in self-training")

@@ -76,9 +76,8 @@ def play_into_live(SavedLive live not None, X, events, labels, list classes not 
             rows.take(i, i + 1)
             if live.default_label is not None and number < live.buffer.end and not extra_at(&live.extras, number).held:
                 extra_at(&live.extras, number).weight = weights[i]
-            guess = <object>rows.guesses.items[0].token
+            guess = <object>rows.guesses.tokens[i]
             guess_at[i] = 0 if guess is None else 1 + columns.place_of(guess)
-            rows.guesses.clear()
             if weigh:
                 for chance in rows.chances.items[:rows.chances.count]:
                     weighed_at[i, columns.place_of(<object>chance.token)] = chance.probability

@@ -92,7 +92,7 @@ cdef class Replaying(SavedDriver):
         cdef double* odds = history.odds
         if unlikely(history.weights != NULL or self.extras.first != 0):
             extras_reserve(&self.extras, number).weight = history.weights[i] if history.weights else 1
-        cdef Event* event = self.admit(cell, cell_number, self.input.complete_row(rows, i, cell_number), odds)
+        cdef Event* event = self.admit(cell, cell_number, self.input.complete_row(rows, i, cell_number), odds, False)
         self.input.keep_row(event_slot(&self.buffer, event), rows, i)
         cdef int guess = event.guess
         if odds:

@@ -51,7 +51,7 @@ cdef class Timeline:
         self.fleet.clock.time = greater(self.fleet.clock.time, time)
         if self.fleet.default_label is not None:  # all of them, or how far a key had got would depend on the others
             self.fleet.expire(INT64_MAX)
-        while slab.oldest and time - slab_cell(slab, slab.oldest).used > self.key_ttl:
+        while slab.oldest and time - cell_extra(slab, slab_cell(slab, slab.oldest)).used > self.key_ttl:
             self.fleet.remove_key(slab.oldest)
         return 0
 
@@ -172,7 +172,7 @@ def play_timeline(FleetBase fleet not None, events, labels, *, double now, doubl
             fleet.change_ttl(ttl)
         line.run(now)
     cdef Roster classes = Roster()
-    guesses, _ = line.events.guesses.as_arrays(classes)
+    guesses = line.events.guesses.as_places(classes)
     weighed = (np.asarray(line.events.ends), *line.events.chances.as_arrays(classes)) if weigh else (None,) * 3
     return Played(answered.view(bool), guesses, fates, [None, *[unseal(token) for token in classes.tokens()]], *weighed)
 
