@@ -13,6 +13,9 @@ cdef class Handle:
     cdef int count
     cdef Py_ssize_t features
     cdef bint binary
+    # Where the last search ended, under the lock: for each of the model's classes, and for each of the handle's.
+    cdef uint16_t last_place[MAX_CLASSES]
+    cdef uint16_t last_class[MAX_CLASSES]
 
     def __cinit__(self, model, classes, Py_ssize_t features):
         if not isinstance(model, Model) or not isinstance((<Model>model).input, NumberInput):
@@ -49,15 +52,26 @@ cdef class Handle:
         return self.lock.enter_without_fail()
 
     cdef inline int place_of(self, int k) noexcept nogil:
-        cdef int place, found = QUANTAB_OTHER_CLASS
         if unlikely(k < 0):
             return QUANTAB_NO_GUESS
-        cdef PyObject* token = class_token(&self.model.state, k)
-        for place in range(self.count):
-            found = place if self.tokens[place] == token else found
-        for place in range(self.count if unlikely(found < 0) else 0):
-            found = place if tokens_equal(<object>self.tokens[place], <object>token) else found
-        return found
+        cdef int place = self.last_place[k]
+        return place if likely(self.tokens[place] == class_token(&self.model.state, k)) else self.find_place(k)
+
+    cdef int find_place(self, int k) noexcept nogil:
+        cdef int place = self.last_place[k]
+        for _ in range(self.count):
+            if tokens_equal(<object>self.tokens[place], <object>class_token(&self.model.state, k)):
+                self.last_place[k] = place
+                return place
+            place = place + 1 if place + 1 < self.count else 0
+        return QUANTAB_OTHER_CLASS
+
+    cdef inline int class_at(self, int place) noexcept nogil:
+        cdef const State* state = &self.model.state
+        cdef int k = self.last_class[place]
+        if unlikely(k >= state.classes or class_token(state, k) != self.tokens[place]):
+            k = self.last_class[place] = class_equal_to(state, <object>self.tokens[place])
+        return k
 
     cdef int update_with_care(self, const double* x, int place) noexcept with gil:
         cdef Row row
@@ -113,7 +127,7 @@ cdef inline int handle_learn(Handle handle, const double* x, int place) noexcept
     cdef int status = handle.begin(x) if likely(0 <= place < handle.count) else <int>QUANTAB_OTHER_CLASS
     if unlikely(status):
         return status
-    cdef int k = class_named(&handle.model.state, <object>handle.tokens[place])
+    cdef int k = handle.class_at(place)
     cdef bint learned = handle.model.learn_simply(x, handle.features, k, 1)
     handle.lock.release()
     return 0 if likely(learned) else handle.update_with_care(x, place)
