@@ -63,7 +63,7 @@ CASES: dict[str, Callable[[], tuple[Any, Call]]] = {
     "a million AntiBayes keys": lambda: fleet_of(quantab.AntiBayes(), 1_000_000, 1),
     "50,000 AutoClassifier keys": lambda: fleet_of(quantab.AutoClassifier(), 50_000, 4),
     "a million pending events": stream_of_numbers,
-    "500,000 events of a small EventClassifier": lambda: stream_of_events(100, 500_000, 500_000),
+    "an EventClassifier with 500,000 events": lambda: stream_of_events(100, 500_000, 500_000),
     "an EventClassifier at its bound": lambda: stream_of_events(50_000, 100_000, 400_000),
 }
 

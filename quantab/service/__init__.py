@@ -7,6 +7,7 @@ from typing import Any, Self
 from quantab import Fleet, Stream, _core
 from quantab.evaluation._run import Run
 from quantab.integrations._common import missing_extra
+from quantab.snapshot._chores import Chore, Chores
 
 try:
     from quantab.service import _http
@@ -15,8 +16,7 @@ try:
     from quantab.service._calls import Kind
     from quantab.service._grouping import Grouping
     from quantab.service._readings import Readings
-    from quantab.service._store import Request, Store
-    from quantab.service._upkeep import Upkeep
+    from quantab.service._store import Request, Store, log
 except ModuleNotFoundError as error:
     raise missing_extra(error, "serve") from None
 
@@ -45,15 +45,14 @@ class Service:
     ) -> None:
         if not isinstance(new, Stream | Fleet | None):
             raise TypeError(f"new must be a Stream or a Fleet, got {_core.brief(new)}")
-        if (seconds := _core.as_seconds(save_every, "save_every")) <= 0:
-            raise ValueError(f"save_every must be positive, got {_core.brief(save_every)}")
+        seconds = _core.as_positive_seconds(save_every, "save_every")
         self._access, self._state, self._new = Access(token, self._on_loopback), os.fspath(state), new
         self._store, self._process = Store(state, self._adopt), os.getpid()
         self._grouping, self._readings = Grouping(self._store), Readings(self._store)
         self._readings.note_history()
-        self._upkeep: Upkeep | None = Upkeep(
-            {self._store.save: seconds, self._store.tick: _TICK_EVERY, self._readings.note_history: _HISTORY_EVERY}
-        )
+        pauses = {self._store.save: seconds, self._store.tick: _TICK_EVERY, self._readings.note_history: _HISTORY_EVERY}
+        # On a thread and not in a task, since an app that is mounted is not told when to start.
+        self._upkeep: Chores | None = Chores("quantab-service", pauses, _report_failure)
 
     def _adopt(self, held: Any) -> Any:
         if held is None and self._new is None:
@@ -112,3 +111,10 @@ class Service:
         if method not in allowed:
             raise Refusal(405, f"{route} takes {allowed[0]}", (b"allow", ", ".join(allowed).encode()))
         return self._readings.routes[route]()
+
+
+def _report_failure(chore: Chore, error: Exception) -> None:
+    if isinstance(error, OSError):
+        log.error("%s failed, and will be tried again: %s", chore.__name__, error)
+    else:
+        log.error("%s failed, and will be tried again", chore.__name__, exc_info=error)

@@ -18,7 +18,7 @@ class Chores:
 
     def _work(self) -> None:
         due = {chore: time.monotonic() + pause for chore, pause in self._pauses.items()}
-        while not self._stopping.wait(min(due.values()) - time.monotonic()):
+        while not self._stopping.wait(min(min(due.values()) - time.monotonic(), threading.TIMEOUT_MAX)):
             chore = min(due, key=due.__getitem__)
             try:
                 chore()

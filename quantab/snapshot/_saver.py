@@ -2,7 +2,6 @@
 
 import logging
 import os
-import threading
 from datetime import timedelta
 from pathlib import Path
 from typing import Self
@@ -25,9 +24,7 @@ class Saver:
 
     def __init__(self, obj: Saved, path: str | os.PathLike[str], every: float | timedelta = 60) -> None:
         _saving.check_saveable(obj)
-        self._every = min(_core.as_seconds(every, "every"), threading.TIMEOUT_MAX)
-        if self._every <= 0:
-            raise ValueError(f"every must be positive, got {every!r}")
+        self._every = _core.as_positive_seconds(every, "every")
         self._obj, self._path = obj, Path(path).absolute()  # a service may change its folder later
         self._saves = self._failures = 0
         self._chores: Chores | None = None

@@ -54,6 +54,13 @@ cpdef double as_seconds(duration, name) except? -1:
     return as_finite(duration if kind == "number" else seconds_in(duration), name)
 
 
+cpdef double as_positive_seconds(duration, name) except -1:
+    cdef double seconds = as_seconds(duration, name)
+    if seconds <= 0:
+        raise ValueError(f"{name} must be positive, got {brief(duration)}")
+    return seconds
+
+
 cdef cnp.ndarray read_time_column(times, Py_ssize_t rows):
     """What `read_time` gives for each row."""
     cdef cnp.ndarray one_by_one = np.empty(rows)

@@ -3,10 +3,7 @@
 cdef double as_ttl(ttl, default_label) except -1:
     if ttl is None and default_label is not None:
         raise ValueError("default_label needs ttl: how long a report may take")
-    cdef double seconds = 0 if ttl is None else as_seconds(ttl, "ttl")
-    if ttl is not None and seconds <= 0:
-        raise ValueError(f"ttl must be positive, got {brief(ttl)}")
-    return seconds
+    return 0 if ttl is None else as_positive_seconds(ttl, "ttl")
 
 
 cdef int check_named(model, Roster classes) except -1:
