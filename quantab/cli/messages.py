@@ -17,8 +17,9 @@ class UsageError(Exception):
 
 def printable(text: object, limit: int | None = None) -> str:
     """Spell out control characters, so that a file's text can neither break a line nor steer the terminal."""
+    start = str(text)[: limit and limit + 1]
     spelled = "".join(
-        repr(char)[1:-1] if unicodedata.category(char) in {"Cc", "Cs", "Zl", "Zp"} else char for char in str(text)
+        repr(char)[1:-1] if unicodedata.category(char) in {"Cc", "Cs", "Zl", "Zp"} else char for char in start
     )
     return spelled if limit is None or len(spelled) <= limit else spelled[: limit - 1] + "…"
 

@@ -88,7 +88,7 @@ def _hand_over_labels(setup: RunSetup, label_file: LabelFile) -> None:
     """This part's labels may be for the rows of earlier parts."""
     for replay in setup.replays.values():
         assert isinstance(replay, LiveReplay)
-        if add_late_labels(replay, lambda ids: label_file.join(ids)[:2]) and setup.wanted.weight is not None:
+        if add_late_labels(replay, label_file.join) and setup.wanted.weight is not None:
             warn("the labels for rows of earlier parts are learned with a --weight of 1")
 
 

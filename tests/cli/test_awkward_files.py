@@ -7,6 +7,7 @@ import io
 import lzma
 import random
 import tarfile
+import uuid
 import zipfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -14,6 +15,7 @@ from xml.sax.saxutils import escape
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.feather
 import pyarrow.orc
@@ -179,6 +181,10 @@ FORMS = {
     "ARFF with comments": ARFF.encode() + padded(ARFF_ROWS, b" % Ann's, checked"),
     "ARFF with tabs and weights": ARFF.encode()
     + padded(text(header=False, sep="\t", quotechar="'", quoting=csv.QUOTE_NONNUMERIC), b", {2} % twice", first=9),
+    "ARFF with a row on the line of @data": ARFF.replace("%rows\n", " ").encode() + ARFF_ROWS,
+    "Feather from Polars": pl.from_pandas(PEARS).cast({pl.String: pl.Categorical}).write_ipc(None).getvalue(),
+    "R with a title and a separator at each line's end": b"Pears, 2024\n\n" + padded(like_r(sep="\t"), b"\t"),
+    "R with bare row numbers": text(PEARS.set_axis(range(1, 31)), index=True, index_label=False),
 }
 
 
@@ -255,12 +261,25 @@ def test_the_sheets_of_a_workbook(run):
     assert "quantab: " in run(workbook(corners=corners), status=2).err
 
 
-@pytest.mark.parametrize(
-    "packing", [name for name in PACKINGS if name not in ("plain", "gzip", "tar", "tar.xz of gzip")]
-)
+@pytest.mark.parametrize("packing", [name for name in PACKINGS if name not in ("plain", "tar")])
 def test_what_unpacks_past_the_limit_is_refused(run, monkeypatch, packing):
     monkeypatch.setattr(containers, "LEAST_ROOM", 10**6)
     assert "unpacks to more than 1 MB" in run(PACKINGS[packing](b"1,a\n" * 10**6), status=2).err
+
+
+def test_gzip_is_held_to_the_limit_wherever_its_bulk_lies(cli, run, monkeypatch):
+    monkeypatch.setattr(containers, "LEAST_ROOM", 10**6)
+    varied = text(pd.DataFrame({"x": np.random.default_rng(0).random(700), "label": "a"}))
+    for content in gzip.compress(varied + b"1,a\n" * 10**6), gzip.compress(b"1,a\n" * 10**5) * 9:
+        assert "unpacks to more than 1 MB and 200 times" in run(content, status=2).err
+    dull_start = gzip.compress(b"x,label\n" + b"1,a\n" * 300_000) + gzip.compress(varied.partition(b"\n")[2])
+    Path("dull").write_bytes(dull_start)
+    assert cli("run dull --quick --model nearest-mean --json").json["rows"] == 300_700
+
+
+def test_gzipped_text_needs_no_temporary_file(run, monkeypatch):
+    monkeypatch.delattr(containers, "scratch_path")
+    assert run(gzip.compress(CSV)).guesses == run(CSV).guesses
 
 
 def test_the_limit_holds_for_members_together_and_for_a_workbook(run, monkeypatch):
@@ -268,7 +287,7 @@ def test_the_limit_holds_for_members_together_and_for_a_workbook(run, monkeypatc
     inner = zipped({"t": b"1,a\n" * 10**5})
     for content in zipped(dict.fromkeys("abc", inner)), workbook(a="<row/>" * 10**6):
         assert "unpacks to more than" in run(content, status=2).err
-    for _ in range(4):
+    for _ in range(containers.MOST_DEPTH):
         inner = zipped({"t": inner})
     assert "times over" in run(inner, status=2).err
 
@@ -374,6 +393,12 @@ def test_what_an_arff_file_declares(run):
         ("a", RANDOM.integers(10**17, 10**18, 60), True),
         ("a", RANDOM.choice([1207, 3391, 8846, 9012], 60), True),
         ("a", RANDOM.choice(["007", "012", "013", "NA"], 60), True),
+        ("ward", np.arange(60) % 4 + 1, True),
+        ("reason", np.repeat([0, 1, 2], [45, 10, 5]), True),
+        ("plan", np.tile([10, 20, 30, np.nan], 15), True),
+        ("a", np.arange(60) * 7 % 60, True),
+        ("visits", np.arange(60) % 4, False),
+        ("change", np.arange(60) % 5 - 2, False),
         ("paid", RANDOM.integers(1, 10**6, 60), False),
         ("age", RANDOM.integers(18, 90, 60), False),
         ("price", RANDOM.choice([100, 250, 1000], 60), False),
@@ -383,7 +408,20 @@ def test_what_an_arff_file_declares(run):
 def test_ids_and_codes_are_no_quantities_in_silence(run, name, values, is_doubted):
     table = pd.DataFrame({name: values, "label": ["a", "b"] * 30})
     for content in text(table), table.to_parquet():
-        assert (f"'{name}' is a feature, but" in run(content, "--model nearest-mean").err) == is_doubted
+        result = run(content, "--model nearest-mean")
+        assert (f"'{name}' is a feature, but" in result.err, result.json["integer_features"]) == (is_doubted, [name])
+
+
+def test_every_column_of_integers_is_named_until_a_flag_settles_it(cli):
+    PEARS.assign(seeds=np.arange(30) % 11, washed=[0, 1] * 15).to_csv("in.csv", index=False)
+    assert "integers seeds (taken as quantities;" in " ".join(cli("run in.csv").out.split())
+    for flag in "--features", "--categories", "--exclude":
+        assert "integers" not in cli(f"run in.csv {flag} seeds").out
+
+
+def test_a_code_is_doubted_though_the_file_is_sorted_by_it(run):
+    table = pd.DataFrame({"depot": np.repeat([11, 12, 13], 5000), "label": "a"})
+    assert "'depot' is a feature, but" in run(text(table), "--model nearest-mean").err
 
 
 def test_codes_among_numbers_make_a_category(run):
@@ -486,3 +524,45 @@ def test_a_json_table_inside_an_object_is_named(run):
 def test_decimal_commas_may_be_followed_by_typed_files(run):
     files = {"a": text(PEARS[:5], sep=";", decimal=","), "b": PEARS[5:].to_parquet()}
     assert run(files).guesses == run(CSV).guesses
+
+
+def test_only_the_first_file_needs_a_header(run):
+    files = {"xaa": text(PEARS[:12]), "xab": text(PEARS[12:], header=False), "xac": bz2.compress(b"")}
+    result = run({**files, "dataset-metadata.json": '{\n"title": "Pears"}'})
+    assert (result.guesses, "taken to have the columns of in0/xaa" in result.err) == (run(CSV).guesses, True)
+
+
+def test_a_file_beside_its_compressed_copy_draws_a_warning(run):
+    assert "if it is a copy" in run({"a.csv": CSV, "a.csv.gz": gzip.compress(CSV)}).err
+
+
+@pytest.mark.parametrize(
+    "content", ["NaN,2.5,1\n" + "1.5,2,0\n" * 9, "Pears, 2024\n\n" + "hill;1,5;2,5;0\nmill;2,5;1,5;1\n" * 5]
+)
+def test_a_table_without_a_header_keeps_its_rows_and_numbers(run, content):
+    result = run(content).json
+    assert (result["rows"], len(result["columns"]["features"])) == (10, 2)
+
+
+def test_quotes_may_be_escaped_as_spark_does(run):
+    table = pd.DataFrame({"note": ['a 12" crate, full', 'said "no"', "plain"] * 6, "label": KINDS})
+    escaped = text(table, doublequote=False, escapechar="\\", quoting=csv.QUOTE_ALL)
+    assert run(escaped, "--label note --text label").guesses == run(text(table), "--label note --text label").guesses
+
+
+@pytest.mark.parametrize("pattern", ["%d%m%Y", "%m%d%Y", "%d%m%Y%H%M%S"])
+@pytest.mark.parametrize("kind", [str, int])
+def test_digits_with_the_year_last_are_no_seconds(run, pattern, kind):
+    days = pd.date_range("2024-01-28 06:00", periods=30, freq="24h")
+    content = text(PEARS.assign(t=days.strftime(pattern).map(kind)))
+    assert "may be a date; give --time-format a pattern" in run(content, "--time t --delay 3d", status=2).err
+    expected = run(text(PEARS.assign(t=days)), "--time t --delay 3d").guesses
+    assert run(content, f"--time t --delay 3d --sort --time-format {pattern}").guesses == expected
+
+
+def test_uuids_in_parquet_match_their_text(run):
+    ids = [uuid.UUID(int=row) for row in range(30)]
+    events = pa.table(PEARS.drop(columns="label")).append_column("id", pa.array([i.bytes for i in ids], pa.uuid()))
+    PEARS[["label"]].assign(id=ids).to_csv("labels", index=False)
+    result = run(written(pyarrow.parquet.write_table, events), "--id id --labels labels")
+    assert (result.json["rows_without"]["label"], result.json["label_file"]["unknown"]) == (0, 0)

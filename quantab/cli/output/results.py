@@ -9,7 +9,7 @@ from quantab.cli.output import alarm_report
 from quantab.cli.output.tables import print_scores
 from quantab.cli.playback import Counts
 from quantab.cli.reading.reader import EventReader
-from quantab.cli.run_setup import RunSetup
+from quantab.cli.run_setup import COLUMNS_SHOWN, RunSetup
 from quantab.cli.scores import Scores, best_of
 
 
@@ -64,6 +64,9 @@ def _facts(setup: RunSetup, reader: EventReader, counts: Counts, first: Scores) 
         ]
         facts += [("labels", f"{file.labels:,} in {file.name}"), *(("", text) for count, text in unused if count)]
     facts += setup.facts(reader.sparse_names)
+    if reader.whole_numbers:
+        names = listed(reader.whole_numbers, COLUMNS_SHOWN)
+        facts.append(("integers", f"{names} (taken as quantities; name any codes in --categories)"))
     by_reason: dict[str, list[str]] = {}
     for name, reason in _left_out(reader).items():
         by_reason.setdefault(reason, []).append(name)
@@ -104,6 +107,7 @@ def as_json(
         "rarest_class": first.rarest,
         "best": best_of(scores),
         "columns": {**setup.wanted.as_json(), **sparse, "left_out": _left_out(reader)},
+        "integer_features": reader.whole_numbers,
         "missing_values": counts.missing_values,
         "rows_without": {"label": counts.unlabelled, "features": counts.featureless, "key": counts.keyless},
         "empty_rows": reader.empty_rows,

@@ -15,8 +15,7 @@ from numpy.typing import NDArray
 from quantab.cli.messages import UsageError, quoted
 
 NOT_UTF8 = "is not UTF-8; name the file's encoding, such as --encoding cp1252"
-STRAY_BYTE = re.compile("[\udc80-\udcff]")  # what errors="surrogateescape" makes of a byte that is not UTF-8
-CELLS_IN_A_BATCH = 1 << 18
+CELLS_IN_A_BATCH, SAMPLE_ROWS = 1 << 18, 5000
 NOMINAL, WORDS = "nominal", "words"  # a declared list of values: all numbers, or not
 
 
@@ -102,11 +101,18 @@ class Format(abc.ABC):
     may_lack_columns = False
     sparse = ""  # the format's name, if its rows have their features in one cell
     declared: Mapping[int, str] = {}
-    categories: Sequence[int] = ()  # the columns that may come dictionary-encoded, where a format stores them so
+    coded = -1  # the column that may come dictionary-encoded, where a format stores it so
 
     @abc.abstractmethod
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
         """Read the columns at these places in `names`, from the first row on."""
+
+
+def check_utf8(text: str, row: int) -> None:
+    """For text that was read with errors="surrogateescape"."""
+    if not text.isascii() and re.search("[\udc80-\udcff]", text):
+        shown = text.encode(errors="surrogateescape").decode(errors="backslashreplace")
+        raise UsageError(f"row {row}: {quoted(shown)} {NOT_UTF8}")
 
 
 def as_array(rows: Any) -> Any:
@@ -115,7 +121,7 @@ def as_array(rows: Any) -> Any:
 
 def concatenated(batches: Sequence[dict[int, Cells]]) -> dict[int, Cells]:
     """A column whose type changes becomes text."""
-    columns, rows = {}, np.concatenate([next(iter(batch.values())).rows[:] for batch in batches])
+    columns, rows = {}, np.concatenate([as_array(next(iter(batch.values())).rows) for batch in batches])
     for place, first in batches[0].items():
         parts = [batch[place].values for batch in batches]
         if len({part.type for part in parts}) > 1:
@@ -147,9 +153,13 @@ def plain(values: pa.Array) -> pa.Array:
     if isinstance(values, pa.ChunkedArray):
         values = values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
     if pa.types.is_dictionary(values.type):
-        values = values.dictionary_decode()
+        values = plain(values.dictionary).take(values.indices)
+    if values.type == pa.uuid():
+        return pa.array([value and str(value) for value in values.to_pylist()], pa.string())
     if values.type in (pa.large_string(), pa.string_view(), pa.null()):
         return values.cast(pa.string())
+    if values.type in (pa.large_binary(), pa.binary_view()):
+        return values.cast(pa.binary())
     if values.type == pa.float16():
         values = values.cast(pa.float32())
     if pa.types.is_floating(values.type) and pc.any(pc.is_nan(values)).as_py():

@@ -29,7 +29,7 @@ class Columnar(Format):
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
         names = {place: self.names[place] for place in columns}
-        coded = [self.names[place] for place in self.categories if self._is_coded(self.names[place])]
+        coded = [name for place, name in names.items() if place == self.coded and self._is_coded(name)]
         row, size = 1, rows_in_a_batch(len(columns))
         if self._file:
             # Without a buffer size, a whole row group is read at once, and that may be the whole file.

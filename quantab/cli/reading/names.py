@@ -48,6 +48,10 @@ def gist(name: str) -> str:
     return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def unnamed(width: int) -> list[str]:
+    return [f"column{place + 1}" for place in range(width)]
+
+
 def distinct(names: Sequence[str]) -> list[str]:
     """Columns that share the name x become x#1 and x#2."""
     names = [name.strip() for name in names]

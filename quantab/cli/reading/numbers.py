@@ -131,5 +131,5 @@ def _cause(column: str, cell: str, otherwise: str, *, first: bool) -> str:
     if ACCOUNTING_MINUS.fullmatch(cell):
         return "is not a plain number; if it is negative, write it with a minus in front"
     if WITH_UNIT.fullmatch(cell):
-        return "is not a plain number; remove the unit in the file, or choose other columns with --features"
+        return "is not a plain number; remove the unit in the file, or name its column in --categories or --exclude"
     return otherwise.replace("; ", "; if this row holds units, remove it; else ", 1) if first else otherwise

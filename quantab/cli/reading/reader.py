@@ -14,8 +14,8 @@ from quantab._parts.inputs.arrays import EMPTY
 from quantab.cli.messages import UsageError, quoted, warn
 from quantab.cli.reading.categories import encode, encode_categories, read_ids
 from quantab.cli.reading.cells import Cells, concatenated
-from quantab.cli.reading.columns import Columns, choose
-from quantab.cli.reading.doubts import check_categories, check_totals
+from quantab.cli.reading.columns import Columns, fill, move_words_to_categories, named_columns
+from quantab.cli.reading.doubts import check_categories, check_features, check_totals
 from quantab.cli.reading.events import FileEvents
 from quantab.cli.reading.label_file import LabelFile, check_arrivals
 from quantab.cli.reading.names import Wanted
@@ -48,8 +48,8 @@ class EventReader:
     ) -> None:
         self._spelling, self._default_label, self.label_file = spelling, default_label, label_file
         self._sheet = sheet = Sheet(names, replace(spelling, asked=wanted.gists), cleanup, timed_delay=timed_delay)
-        if not sheet.sample:
-            raise UsageError(f"{sheet.name} has a header but no rows")
+        if not sheet.has_rows:
+            raise UsageError(f"{sheet.first.name} has a header but no rows")
         self.numbers, self.times, self.likely_rows = sheet.numbers, sheet.times, sheet.likely_rows
         self.has_labels = True
         if label_file:
@@ -61,25 +61,23 @@ class EventReader:
                 raise UsageError(f"the features of a {sheet.format.sparse} file cannot be chosen by flags")
             weight = wanted.weight or ("weight" if "weight" in sheet.names else None)
             wanted = replace(wanted, features=[], sparse="features", weight=weight)
-        self.columns = choose(
-            sheet.sample,
-            wanted,
-            self.numbers,
-            with_categories=with_categories,
-            resumed=resumed,
-            label_elsewhere=label_file.label if label_file else None,
-        )
-        self.numbers.settle([sheet.first_sample[place] for place in self.columns.features])
-        worded = [sheet.sample[place] for place in self.columns.categories]
+        elsewhere, by = label_file.taken.label if label_file else None, "the saved run's " * resumed
+        self.columns = columns = named_columns(sheet.sample, wanted, elsewhere, by)
+        if with_categories and not resumed:
+            move_words_to_categories(columns, sheet.sample, self.numbers)
+        fill(columns, sheet.sample, wanted, self.numbers, with_categories=with_categories)
+        self.numbers.settle([sheet.first_sample[place] for place in columns.features])
+        unasked = [sheet.sample[place] for place in columns.features if wanted.features is None]
+        self.whole_numbers = check_features(unasked, self.numbers)
+        worded = [sheet.sample[place] for place in columns.categories]
         check_categories((cells.name, encode_categories(cells, spelling.missing)) for cells in worded)
-        sheet.coded = [] if label_file else [self.columns.parts["label"]]
         self.latest_time: int = NO_TIME
         self.empty_rows = self._events = 0
         first_events = read_events(sheet.sample[self.columns.parts["sparse"]].head(100)) if wanted.sparse else ()
         self.sparse_names = list(dict.fromkeys(name for event in first_events for name in event))
 
     def _do_without_labels(self, wanted: Wanted) -> None:
-        lack = f"{self._sheet.name} lacks the saved run's label column {quoted(wanted.label)}"
+        lack = f"{self._sheet.first.name} lacks the saved run's label column {quoted(wanted.label)}"
         if self._default_label is not None:
             raise UsageError(f"{lack}; add it, even if empty, since an empty label means {quoted(self._default_label)}")
         self.has_labels = False
@@ -90,13 +88,13 @@ class EventReader:
 
     def taken(self) -> Wanted:
         """The columns in use, in either file."""
-        names, labels = self.columns.by_name(), self.label_file
+        names, labels = self.columns.by_name(), self.label_file and self.label_file.taken
         return replace(names, label=labels.label, label_time=labels.label_time) if labels else names
 
     def chunks(self, after: int | None = None) -> Generator[FileEvents, None, None]:
         """Parsing, converting and the caller's work overlap. No time may precede `after`."""
         self.latest_time = NO_TIME if after is None else after
-        with closing(_ahead(self._sheet.batches(self.columns.used))) as batches:
+        with closing(_ahead(self._sheet.batches(self.columns.used, self.columns.parts.get("label", -1)))) as batches:
             yield from _ahead(
                 filter(len, self._sorted(list(batches)) if self._spelling.sort else map(self._convert, batches))
             )
@@ -115,15 +113,18 @@ class EventReader:
         for index, place in enumerate(self.columns.features):
             features[:, index] = self.numbers.read(batch[place])
         ids = read_ids(parts["id"]) if "id" in parts else None
-        joined = self.label_file.join(ids) if self.label_file and ids is not None else None
+        if self.label_file and ids is not None:
+            labels, label_times = self.label_file.join(ids)
+        else:
+            labels, label_times = encode(parts["label"], missing), None
         chunk = FileEvents(
             rows,
             rows,
             features,
-            joined[0] if joined else encode(parts["label"], missing),
+            labels,
             encode(parts["key"]) if "key" in parts else None,
             self.times.read(parts["time"]) if "time" in parts else None,
-            self.times.read(parts["label_time"]) if "label_time" in parts else joined[1] if joined else None,
+            self.times.read(parts["label_time"]) if "label_time" in parts else label_times,
             parts["text"].trimmed().fill_null("").to_numpy(zero_copy_only=False) if "text" in parts else None,
             ids=ids,
             categories=tuple(encode_categories(batch[place], missing) for place in self.columns.categories),
@@ -140,12 +141,13 @@ class EventReader:
             self._check_times(chunk.times, parts["time"], empty)
         if chunk.times is not None and chunk.label_times is not None:
             early = (chunk.labels.codes != EMPTY) & (chunk.label_times < chunk.times) & (chunk.label_times != NO_TIME)
-            if joined and self.label_file:
-                problem = f"has a label that is earlier than its --time, in row {joined[2][early.argmax()]} of --labels"
+            if self.label_file and ids is not None and early.any():
+                row = self.label_file.row_of(ids[early][0])
+                problem = f"has a label that is earlier than its --time, in row {row} of --labels"
                 if self.label_file.time_format != self.times.form:
                     problem += "; the two files write their times differently, so write both as dates"
                 parts["id"].refuse(early, problem)
-            else:
+            elif not self.label_file:
                 check_arrivals(parts["label_time"], chunk.labels, chunk.label_times, self._default_label)
                 parts["label_time"].refuse(early, "is earlier than the row's own --time")
         if empty.any():

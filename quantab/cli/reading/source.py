@@ -1,4 +1,4 @@
-"""One file as a stream of bytes that can be read more than once, and what is known of how it is written."""
+"""One file as UTF-8 or binary that can be read more than once, and what is known of how it is written."""
 
 import csv
 import io
@@ -8,14 +8,14 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cached_property
 
 import pyarrow as pa
 
 from quantab.cli.messages import UsageError
 
 HEAD_BYTES, HEAD_ROWS = 1 << 20, 100
-LONGEST_LINE = 1 << 26
+LONGEST_LINE = 16 * 10**6
+GZIP = b"\x1f\x8b"
 
 
 @dataclass(frozen=True)
@@ -36,30 +36,27 @@ class Spelling:
 class Source:
     def __init__(self, path: str, spelling: Spelling, cleanup: ExitStack) -> None:
         self.path, self.spelling, self._cleanup = path, spelling, cleanup
-        file = pa.OSFile(os.fsencode(path))
-        stream = gunzipped(file)
-        self.head: bytes = stream.read(HEAD_BYTES)
+        with gunzipped(file := pa.OSFile(os.fsencode(path))) as stream:
+            self.head: bytes = stream.read(HEAD_BYTES)
+            self.heads: float = file.size() / max(1, file.tell())  # how many such the whole file is
         self.is_cut = len(self.head) == HEAD_BYTES
-        self.heads: float = file.size() / max(1, file.tell())  # how many such the whole file is
-
-    @cached_property
-    def text(self) -> str:
-        return self.head.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n").replace("\r", "\n")
-
-    def first_lines(self) -> list[str]:
-        return [line for line in self.text.split("\n", HEAD_ROWS)[:HEAD_ROWS] if line.strip()[:1] not in "#"]
+        self.text = self.head.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n").replace("\r", "\n")
+        self.first_lines = [
+            line for line in self.text.split("\n", HEAD_ROWS)[:HEAD_ROWS] if line.strip()[:1] not in "#"
+        ]
 
     def open(self) -> pa.NativeFile:
-        return gunzipped(self.path)
+        return gunzipped(pa.OSFile(os.fsencode(self.path)))
 
     def lines(self) -> Iterator[str]:
         """Any byte that is not UTF-8 is kept as a lone surrogate, for a later check to point at."""
         text = io.TextIOWrapper(self.open(), encoding="utf-8-sig", errors="surrogateescape")
-        return iter(lambda: text.readline(LONGEST_LINE), "")
+        while line := text.readline(LONGEST_LINE):
+            if len(line) == LONGEST_LINE:
+                raise UsageError(f"the file has a line that is over {LONGEST_LINE // 10**6} MB long")
+            yield line
 
-    def in_utf8(self) -> "Source":
-        if (encoding := self.spelling.encoding) is None:
-            return self
+    def decoded(self, encoding: str) -> "Source":
         try:
             with open(scratch_path(self._cleanup), "w", encoding="utf-8", newline="") as copy:
                 shutil.copyfileobj(io.TextIOWrapper(self.open(), encoding=encoding, newline=""), copy)
@@ -81,8 +78,7 @@ def scratch_path(cleanup: ExitStack) -> str:
     return os.path.join(folder, "input")
 
 
-def gunzipped(path: str | pa.NativeFile) -> pa.NativeFile:
-    file = pa.OSFile(os.fsencode(path)) if isinstance(path, str) else path
-    zipped = file.read(2) == b"\x1f\x8b"
+def gunzipped(file: pa.NativeFile) -> pa.NativeFile:
+    zipped = file.read(2) == GZIP
     file.seek(0)
     return pa.CompressedInputStream(file, "gzip") if zipped else file

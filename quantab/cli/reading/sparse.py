@@ -20,12 +20,12 @@ LIBSVM_SIGN = r"[-+\w.,:]+(\s+\w+:[-+\w.:]+)++\s*(#|$)"
 # What a table parted by bars does not have: a name with a value, a namespace, or a lone bar after a number.
 VOWPAL_SIGN = (
     rf"[^|]*\|.*\s[^\W\d][^\s|:]*:{NUMBER}(?!\S)|(?!.*  )(.*\s|{NUMBER} [^|]*|)\|[^\s|]+ [^\s|]"
-    rf"|{NUMBER}\s[^|]*\| [^|]*$"
+    rf"|{NUMBER}(:{NUMBER})*\s[^|]*\| [^|]*$"
 )
 
 
 def open_sparse(source: Source) -> Format | None:
-    lines = [line.strip() for line in source.first_lines() if not re.fullmatch(rf"{NUMBER}\s*", line)]
+    lines = [line.strip() for line in source.first_lines if not re.fullmatch(rf"{NUMBER}\s*", line)]
     if not lines or source.spelling.separator or any(map(UNNAMED.fullmatch, source.spelling.asked)):
         return None
     if len({(line.find("|"), line.rfind("|")) for line in lines}) > 1:  # else runs of spaces may align a table

@@ -15,6 +15,7 @@ from quantab.cli.reading.cells import Cells, mask, try_cast
 from quantab.cli.reading.numbers import MISSING_WORDS, Numbers
 
 NO_TIME = np.iinfo(np.int64).min
+NO_TIME_WORDS = (*MISSING_WORDS, "nat")
 LATEST = 9.2e18  # what 64 bits hold: the year 2261
 SECOND = 10**9
 UNITS = {"s": SECOND, "ms": 10**6, "us": 10**3, "ns": 1, "spreadsheet": 86_400 * SECOND}
@@ -25,6 +26,7 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 FILLER, OTHER_FILLER = datetime(1970, 1, 1), datetime(1974, 3, 1)
 
 COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){0,2})?$"
+YEAR_LAST = r"^([0-3]?\d(0[1-9]|1[0-2])|(0?[1-9]|1[0-2])[0-3]\d)(19[7-9]|20[0-4])\d([0-2]\d([0-5]\d){1,2})?$"
 DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
 WITHOUT_YEAR = re.compile(r"\d\d?[./-]\d\d?\.?,? +\d\d?:|\d\d?[/-]\d\d?$")
 PAST_THE_HOUR = r":(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d)(?:[.,](?P<fraction>\d+))?)?"
@@ -78,16 +80,23 @@ class Times:
     def _from_pattern(self, cells: Cells, pattern: str) -> NDArray[np.int64]:
         if not re.search("%[YyGcx]", pattern):
             self.incomplete = NO_YEAR if re.search("%[dj]", pattern) else NO_DATE
-        text = cells.trimmed((*MISSING_WORDS, "nat")).dictionary_encode()
+        # A date of digits alone loses its leading zero when it is stored as a number.
+        width = len(EPOCH.strftime(pattern)) if re.fullmatch("(%[YymdjHMS])+", pattern) else 0
+        text = pc.utf8_lpad(cells.trimmed(NO_TIME_WORDS), width, "0").dictionary_encode()
         codes = text.indices.fill_null(len(text.dictionary)).to_numpy()
         problem = f"does not fit the pattern {quoted(pattern)}; see --time-format"
         return _each(cells, text.dictionary.to_pylist(), codes, lambda s: datetime.strptime(s, pattern), problem)
 
-    def _are_counts(self, cells: Cells) -> bool:
-        cells = replace(cells, values=cells.values.drop_null()).head(100)
+    def _are_counts(self, column: Cells) -> bool:
+        cells = replace(column, values=column.values.drop_null()).head(100)
         if (self._numbers.share(cells) or 0) <= 0.5:
             return False
-        return not mask(pc.match_substring_regex(cells.trimmed().drop_null(), COMPACT_DATE)).all()
+        text = cells.trimmed().drop_null()
+        are_dates, year_last = (mask(pc.match_substring_regex(text, form)).all() for form in (COMPACT_DATE, YEAR_LAST))
+        if year_last and not are_dates:
+            problem = "may be a date; give --time-format a pattern such as %d%m%Y, or a unit such as s"
+            column.refuse(column.values.is_valid(), problem)
+        return not are_dates
 
     def _from_counts(self, cells: Cells) -> NDArray[np.int64]:
         if self._numbers.share(cells.head(100)) == 0:
@@ -122,7 +131,7 @@ class Times:
 
     def _from_spelled(self, cells: Cells) -> NDArray[np.int64]:
         """dateutil knows the spellings but is slow, so it reads each distinct hour and Arrow adds the rest."""
-        text = cells.trimmed((*MISSING_WORDS, "nat"))
+        text = cells.trimmed(NO_TIME_WORDS)
         hours = pc.replace_substring_regex(text, PAST_THE_HOUR, ":00", max_replacements=1).dictionary_encode()
         spellings = hours.dictionary.to_pylist()
         codes = hours.indices.fill_null(len(spellings)).to_numpy()

@@ -7,17 +7,19 @@ from collections.abc import Iterator, Sequence
 import arff
 
 from quantab.cli.messages import UsageError, printable, warn_once
-from quantab.cli.reading.cells import NOMINAL, NOT_UTF8, STRAY_BYTE, WORDS, Batch, Format, batched, rows_in_a_batch
+from quantab.cli.reading.cells import NOMINAL, WORDS, Batch, Format, batched, check_utf8, rows_in_a_batch
 from quantab.cli.reading.source import Source
 
 QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 COMMENT = re.compile(rf"""({QUOTED}|^(?i:@attribute)\s+[^\s'"]+)|(?<![^\s}}'"])%.*|%[^,}}]+$""")
 GAP = re.compile(rf"({QUOTED})|\s*,\s*|\s+")
+PAIR = re.compile(rf"([^\s,]+)\s*({QUOTED}|[^\s,]*)")
 WEIGHT = re.compile(r"\{\s*([\d.eE+-]+)\s*\}$")
 DECLARATION = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
 ONLY_NUMBERS = re.compile(r"""([-+\d.,'"?]|\de|true|false)*""", re.IGNORECASE)
 JAVA_LETTERS = {"yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "H": "%H", "h": "%I", "a": "%p"}
 JAVA_LETTERS |= {"m": "%M", "s": "%S", "S": "%f", "Z": "%z", "X": "%z", "EEEE": "%A", "E": "%a", "D": "%j"}
+JAVA_LETTERS |= {"YYYY": "%Y", "uuuu": "%Y", "k": "%H", "K": "%I"}
 
 
 class Arff(Format):
@@ -67,20 +69,24 @@ class Arff(Format):
         for row, line in enumerate(self._source.lines(), 1):
             line = (COMMENT.sub(r"\1", line) if "%" in line else line).strip()
             self._row, self._line = row, line
-            if not line.isascii() and STRAY_BYTE.search(line):
-                raise UsageError(f"row {self._row}: '{printable(line, 100)}' {NOT_UTF8}")
+            check_utf8(line, row)
             if line:
                 yield line
 
     def _data(self) -> Iterator[str]:
-        for line in itertools.islice(itertools.dropwhile(_is_above_data, self._lines()), 1, None):
+        lines = itertools.dropwhile(_is_above_data, self._lines())
+        for line in filter(None, itertools.chain([next(lines, "")[len("@data") :].strip()], lines)):
             self._weight = "1"
             if line.endswith("}") and (found := WEIGHT.search(line)):
                 line, self._weight = line[: found.start()].rstrip(), found[1]
                 if not self._weighs:
                     warn_once("the file's instance weights are not used; --weight weight takes them")
             line = line.removesuffix(",")  # MOA ends each row with a comma
-            yield line if line.startswith("{") else _with_commas(line)
+            if not line.startswith("{"):
+                line = _with_commas(line)
+            elif "\t" in line:
+                line = "{" + ",".join(map(" ".join, PAIR.findall(line[1:-1]))) + "}"
+            yield line
 
 
 def _is_above_data(line: str) -> bool:
@@ -92,13 +98,13 @@ def _with_commas(values: str) -> str:
 
 
 def _strptime_pattern(java: str) -> str | None:
-    """None where the usual rules do as well, as for ISO dates, or better, as where strptime lacks a letter."""
+    """None where the usual rules do as well, as for ISO dates, or better, as where mm and MM are mixed up."""
     java = java[1:-1].replace("\\'", "'") if java[:1] in "'\"" else java
     pattern = ""
     for literal, run, letter, other in re.findall(r"'([^']*)'|(([a-zA-Z])\3*)|(.)", java):
-        if run and letter not in JAVA_LETTERS:
+        if run and JAVA_LETTERS.keys().isdisjoint({run, letter}):
             return None
         pattern += JAVA_LETTERS.get(run) or JAVA_LETTERS.get(letter) or (literal + other).replace("%", "%%")
-    if pattern.startswith("%Y-%m-%d") or ("%d" in pattern and not re.search("%[mbB]", pattern)):
+    if re.search("^%Y-%m-%d|:%m|%m.?%j|%j.?%m|^(?!.*%[mbB]).*%d", pattern):
         return None
     return (pattern if "%p" in pattern else pattern.replace("%I", "%H")) or None

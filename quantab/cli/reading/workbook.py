@@ -1,12 +1,12 @@
 """Excel and OpenDocument workbooks. A sheet is read as the CSV that it would be saved as."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from quantab.cli.messages import UsageError, listed, quoted, warn_once
 from quantab.cli.reading.delimited import Delimited
-from quantab.cli.reading.dialect import Dialect
 from quantab.cli.reading.source import Source
 
 
@@ -28,8 +28,8 @@ def open_workbook(source: Source) -> Delimited | None:
         raise UsageError(f"the file is no workbook that can be read: {error}") from None
     if not sheet.height:
         return None
-    source = source.rewritten(_rows(sheet), ",")
-    return Delimited(source, Dialect(source, ",", '"'), trusted=True)
+    source.spelling = replace(source.spelling, separator=",", quote='"')
+    return Delimited(source.rewritten(_rows(sheet), ","))
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[list[object]]:
