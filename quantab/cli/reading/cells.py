@@ -16,6 +16,8 @@ from quantab.cli.messages import UsageError, quoted
 
 NOT_UTF8 = "is not UTF-8; name the file's encoding, such as --encoding cp1252"
 CELLS_IN_A_BATCH, SAMPLE_ROWS = 1 << 18, 5000
+PLAIN_TYPES = dict.fromkeys((pa.large_string(), pa.string_view(), pa.null()), pa.string())
+PLAIN_TYPES |= {pa.large_binary(): pa.binary(), pa.binary_view(): pa.binary(), pa.float16(): pa.float32()}
 NOMINAL, WORDS = "nominal", "words"  # a declared list of values: all numbers, or not
 
 
@@ -156,12 +158,8 @@ def plain(values: pa.Array) -> pa.Array:
         values = plain(values.dictionary).take(values.indices)
     if values.type == pa.uuid():
         return pa.array([value and str(value) for value in values.to_pylist()], pa.string())
-    if values.type in (pa.large_string(), pa.string_view(), pa.null()):
-        return values.cast(pa.string())
-    if values.type in (pa.large_binary(), pa.binary_view()):
-        return values.cast(pa.binary())
-    if values.type == pa.float16():
-        values = values.cast(pa.float32())
+    if values.type in PLAIN_TYPES:
+        values = values.cast(PLAIN_TYPES[values.type])
     if pa.types.is_floating(values.type) and pc.any(pc.is_nan(values)).as_py():
         return pc.if_else(pc.is_nan(values), None, values)
     return values

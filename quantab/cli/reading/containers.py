@@ -19,17 +19,16 @@ import pyarrow as pa
 
 from quantab.cli.messages import UsageError, listed, tell, warn
 from quantab.cli.reading.source import GZIP, HEAD_BYTES, gunzipped, scratch_path
+from quantab.cli.reading.times import MONTH
 
 LEAST_ROOM, MOST_GROWTH, MOST_DEPTH = 256 * 10**6, 200, 6
-CODECS = {rb"BZh\d(1AY|\x17rE)": "bz2", rb"(\x28\xb5\x2f\xfd|P\x2a\x4d\x18)": "zstd", rb"\x04\x22\x4d\x18": "lz4"}
-CODECS[GZIP] = "gzip"
 XZ, ZIP, TAR = rb"\xfd7zXZ", rb"PK\x03\x04", rb"(?s:.{257})ustar[ \0]"
+CODECS = {GZIP: "gzip", rb"BZh\d(1AY|\x17rE)": "bz2", rb"\x28\xb5\x2f\xfd|P\x2a\x4d\x18": "zstd", rb'\x04"M\x18': "lz4"}
 NOT_TEXT = b"|".join([*CODECS, XZ, ZIP, TAR, rb"PAR1\x15|ARROW1\0|ORC[^\w ,;|\t]|\xd0\xcf\x11\xe0"])
-MONTH = "(jan|feb)(r?uary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|(sep|oct|nov|dec)(t|(t?em|o)ber)?"
 WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 HIDDEN = re.compile(r"(^|/)(\.(?!\.?/)|~\$|__MACOSX/|_SUCCESS$|Thumbs\.db$|desktop\.ini$)")
 NO_TABLE = r"(?i)(^|/)(_|(readme|licen[cs]e)(\.\w+)?$)|((datapackage|metadata)\.json|\.(md|names|pdf|png|jpe?g|html))$"
-OUT_OF_ORDER = re.compile(rf"(?i)(?<![a-z])({MONTH})(?![a-z])|(?<!\d)\d\d?[-_.]\d\d?[-_.](19|20)\d\d(?!\d)")
+OUT_OF_ORDER = re.compile(rf"(?i)(?<![a-z]){MONTH}(?![a-z])|(?<!\d)\d\d?[-_.]\d\d?[-_.](19|20)\d\d(?!\d)")
 
 
 class File(NamedTuple):

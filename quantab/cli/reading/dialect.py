@@ -9,14 +9,13 @@ from typing import Any, NamedTuple
 
 from quantab.cli.messages import UsageError
 from quantab.cli.reading.names import LABEL_NAMES, UNNAMED, gist
-from quantab.cli.reading.numbers import MISSING_WORDS
+from quantab.cli.reading.numbers import MISSING_WORDS, NUMBER
 from quantab.cli.reading.source import HEAD_BYTES, HEAD_ROWS, Source
 
 DELIMITERS = "\t;|,"  # the first wins a tie: commas also stand inside numbers and prose
 TITLE_ROWS = 5  # how far down a header is sought among rows of the table's width
 UNPAIRED_QUOTE = r'(?m)(^|\t)"(?!([^"\t\n]|"")*+" *+(\t|[;,]*$))'
 INNOCENT_MARKS = r"""(?m)"[^"\n]*+"|'[^'\n]*+'|(?<!\S)[-+]?\d++,\d++(?![^\s;,])|[;,]++$"""
-NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
 
 
 class Record(NamedTuple):

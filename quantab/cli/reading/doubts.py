@@ -12,7 +12,7 @@ from quantab._parts.inputs.arrays import EMPTY, Coded
 from quantab.cli.messages import listed, quoted, warn
 from quantab.cli.reading.cells import Cells, Rows
 from quantab.cli.reading.kinds import FEWEST_TELLING, whole_numbers, why_no_quantity
-from quantab.cli.reading.numbers import MISSING_WORDS, Numbers
+from quantab.cli.reading.numbers import MISSING_WORDS, NUMBER, Numbers
 
 MOST_WARNINGS = 5
 KEYS_COMPARED, ROWS_SUMMED = 10_000, 1000
@@ -142,6 +142,6 @@ def _gist(label: str) -> str:
 
 
 def _looks_continuous(values: list[str], rows: int) -> bool:
-    if len(values) < 10 or not all(re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", value) for value in values):
+    if len(values) < 10 or not all(map(NUMBER.fullmatch, values)):
         return False
     return len(values) > min(100, rows / 2) or any(re.search(r"[.,]\d*[1-9]", value) for value in values)

@@ -12,7 +12,7 @@ from quantab.cli.messages import UsageError, counted, quoted
 from quantab.cli.reading.cells import NOMINAL, SAMPLE_ROWS, WORDS, Cells, try_cast
 from quantab.cli.reading.names import gist
 from quantab.cli.reading.numbers import MISSING_WORDS, Numbers
-from quantab.cli.reading.times import SPREADSHEET_DAYS
+from quantab.cli.reading.times import MONTH, SPREADSHEET_DAYS
 
 NOT_NUMBERS = "not numbers"
 FEWEST_TELLING = 20  # fewer values may all differ, or all rise, by chance
@@ -30,7 +30,6 @@ QUANTITY_NAME = (
     r"\b(n|count|qty|quantity|total|amount|price|value|size|age|score|rating|year|month|day|hour|time|duration|distance"
     r"|length|height|weight|speed|temp|temperature|\w+[^usi]s)\b"
 )
-MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 TIME_LIKE = (
     r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/]\d\d|\d\d?[-/.] ?\d\d?[-/.] ?\d{4}|\d\d\.\d\d\.\d\d)($|[ t,])"
     r"|^\d{8}t\d|(^| )\d\d?:\d\d(:\d\d([.,]\d+)?)?($|[ z+-]|[ap]m)"

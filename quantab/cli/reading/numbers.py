@@ -17,6 +17,7 @@ SPELLING = {
     mark: rf"^[-+]?(\d+|[1-9]\d{{0,2}}([{other}{SPACES}]\d{{3}})+|)([{mark}]\d*)?([eE][-+]?\d+)?$"
     for mark, other in (".,", ",.")
 }
+NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)  # under either mark
 # Wider than what is read: a column of $5 or (3) is meant as numbers, so it stops the run instead of being left out.
 NUMBER_LIKE = rf"^[-+(\x{{2212}}$€£ ]*(\d+|\d{{1,3}}([.,{SPACES}]\d{{3}})+|[.,]\d+)([.,]\d*)?([eE][-+]?\d+)?[-)%$€£ ]*$"
 WITH_UNIT = re.compile(r"[-+]?([$€£¥] ?-?\d[\d.,]*|\d[\d.,]*\s?([%°$€£¥]|[^\W\d])\D*)")

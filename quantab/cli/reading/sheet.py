@@ -9,7 +9,7 @@ from dataclasses import replace
 import pyarrow as pa
 
 from quantab.cli.messages import UsageError, listed, quoted, warn_once
-from quantab.cli.reading.cells import SAMPLE_ROWS, Cells, Format, RowsOf, as_array, concatenated
+from quantab.cli.reading.cells import SAMPLE_ROWS, Cells, Format, Rows, RowsOf, as_array, concatenated
 from quantab.cli.reading.containers import File, files_of
 from quantab.cli.reading.formats import open_format
 from quantab.cli.reading.names import distinct, gist, unnamed
@@ -51,7 +51,7 @@ class Sheet:
         self.names = distinct([*(name for name in file.partitions if name not in form.names), *form.names])
         batch = next(self._read(file, form, range(len(self.names))), {}) if form.names else {}
         self.has_rows = bool(batch)
-        self.sample = [cells.head(SAMPLE_ROWS) for cells in batch.values()] or list(map(_blank, self.names))
+        self.sample = [cells.head(SAMPLE_ROWS) for cells in batch.values()] or list(map(_constant, self.names))
 
     def _widen_sample(self) -> None:
         """A short first file does not show what its columns hold. A fault is left for the reading proper to name."""
@@ -67,7 +67,7 @@ class Sheet:
         """Add a column that is empty in any file that lacks it."""
         self._optional.append(name)
         self.names.append(name)
-        self.sample.append(_blank(name))
+        self.sample.append(_constant(name))
 
     def batches(self, columns: Sequence[int], coded: int = -1) -> Generator[dict[int, Cells], None, None]:
         """The column `coded` may come dictionary-encoded."""
@@ -102,7 +102,7 @@ class Sheet:
             yield {
                 at: Cells(self.names[at], values[place], rows, form.declared.get(place, ""))
                 if place >= 0
-                else Cells(self.names[at], _repeated(file.partitions.get(self.names[at]), len(rows)), rows)
+                else _constant(self.names[at], file.partitions.get(self.names[at]), rows)
                 for at, place in places.items()
             }
 
@@ -116,9 +116,5 @@ class Sheet:
             raise UsageError(f"{name}: {error}" if self._several else str(error)) from None
 
 
-def _blank(name: str) -> Cells:
-    return Cells(name, _repeated(None, 0), range(0))
-
-
-def _repeated(value: str | None, count: int) -> pa.Array:
-    return pa.repeat(pa.scalar(None if value == NO_PARTITION else value, pa.string()), count)
+def _constant(name: str, value: str | None = None, rows: Rows = range(0)) -> Cells:
+    return Cells(name, pa.repeat(pa.scalar(None if value == NO_PARTITION else value, pa.string()), len(rows)), rows)

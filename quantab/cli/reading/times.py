@@ -25,6 +25,7 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # What dateutil fills in for the parts that a time lacks. Read against both, a spelling shows which those are.
 FILLER, OTHER_FILLER = datetime(1970, 1, 1), datetime(1974, 3, 1)
 
+MONTH = "(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|(sep|oct|nov|dec)(t|(t?em|o)ber)?)"
 COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){0,2})?$"
 YEAR_LAST = r"^([0-3]?\d(0[1-9]|1[0-2])|(0?[1-9]|1[0-2])[0-3]\d)(19[7-9]|20[0-4])\d([0-2]\d([0-5]\d){1,2})?$"
 DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
@@ -83,9 +84,8 @@ class Times:
         # A date of digits alone loses its leading zero when it is stored as a number.
         width = len(EPOCH.strftime(pattern)) if re.fullmatch("(%[YymdjHMS])+", pattern) else 0
         text = pc.utf8_lpad(cells.trimmed(NO_TIME_WORDS), width, "0").dictionary_encode()
-        codes = text.indices.fill_null(len(text.dictionary)).to_numpy()
         problem = f"does not fit the pattern {quoted(pattern)}; see --time-format"
-        return _each(cells, text.dictionary.to_pylist(), codes, lambda s: datetime.strptime(s, pattern), problem)
+        return _each(cells, text, lambda spelling: datetime.strptime(spelling, pattern), problem)
 
     def _are_counts(self, column: Cells) -> bool:
         cells = replace(column, values=column.values.drop_null()).head(100)
@@ -133,10 +133,9 @@ class Times:
         """dateutil knows the spellings but is slow, so it reads each distinct hour and Arrow adds the rest."""
         text = cells.trimmed(NO_TIME_WORDS)
         hours = pc.replace_substring_regex(text, PAST_THE_HOUR, ":00", max_replacements=1).dictionary_encode()
-        spellings = hours.dictionary.to_pylist()
-        codes = hours.indices.fill_null(len(spellings)).to_numpy()
-        self._settle_order(cells, spellings, codes)
-        starts = _each(cells, spellings, codes, self._parse, f"{NOT_A_TIME}; --time-format takes a pattern")
+        if not self.form:
+            self._settle_order(cells, hours.dictionary.to_pylist(), hours.indices)
+        starts = _each(cells, hours, self._parse, f"{NOT_A_TIME}; --time-format takes a pattern")
         parts = pc.extract_regex(text, PAST_THE_HOUR)
 
         def part(name: str, digits: int) -> NDArray[np.int64]:
@@ -146,13 +145,11 @@ class Times:
         past = (part("minutes", 2) * 60 + part("seconds", 2)) * SECOND + part("fraction", 9)
         return np.asarray(starts + past)
 
-    def _settle_order(self, cells: Cells, spellings: list[str], codes: NDArray[np.int32]) -> None:
-        if self.form:
-            return
+    def _settle_order(self, cells: Cells, spellings: list[str], codes: pa.Array) -> None:
         dates = {code: found for code, text in enumerate(spellings) if (found := DAY_AND_MONTH.search(text))}
         if dates and _year_may_be_first([(int(date[1]), int(date[3]), int(date[4])) for date in dates.values()]):
             cells.refuse(
-                codes == min(dates),
+                pc.equal(codes, min(dates)),
                 "may have the year first; if so, write it with four digits or give --time-format a pattern such as "
                 f"%y-%m-%d, or else {NAME_THE_ORDER}",
             )
@@ -160,7 +157,7 @@ class Times:
         if telling := next((pair for pair in pairs.values() if max(pair) > 12), None):
             self.form = "day-first" if telling[0] > 12 else "month-first"
         elif doubtful := [code for code, (first, second) in pairs.items() if first != second]:
-            cells.refuse(codes == doubtful[0], f"may have the day or the month first; {NAME_THE_ORDER}")
+            cells.refuse(pc.equal(codes, doubtful[0]), f"may have the day or the month first; {NAME_THE_ORDER}")
 
     def _parse(self, spelling: str) -> datetime:
         from dateutil import parser
@@ -189,10 +186,10 @@ class TimeError(ValueError):
     """Says what is wrong with a spelled time."""
 
 
-def _each(
-    cells: Cells, spellings: list[str], codes: NDArray[np.int32], parse: Callable[[str], datetime], problem: str
-) -> NDArray[np.int64]:
+def _each(cells: Cells, text: pa.DictionaryArray, parse: Callable[[str], datetime], problem: str) -> NDArray[np.int64]:
     """Parse each distinct spelling once. The code after the last is for an empty cell."""
+    spellings = text.dictionary.to_pylist()
+    codes: NDArray[np.int32] = text.indices.fill_null(len(spellings)).to_numpy()
     times = np.full(len(spellings) + 1, NO_TIME)
     for code, spelling in enumerate(spellings):
         try:
