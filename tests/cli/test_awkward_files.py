@@ -566,3 +566,7 @@ def test_uuids_in_parquet_match_their_text(run):
     PEARS[["label"]].assign(id=ids).to_csv("labels", index=False)
     result = run(written(pyarrow.parquet.write_table, events), "--id id --labels labels")
     assert (result.json["rows_without"]["label"], result.json["label_file"]["unknown"]) == (0, 0)
+
+
+def test_single_quotes_may_stand_only_in_a_header_below_a_title(run):
+    assert run("Pears\n\n'label';'sugar'\n" + "1;9,5\n0;7,5\n" * 5).json["columns"]["features"] == ["sugar"]

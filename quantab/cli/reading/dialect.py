@@ -123,7 +123,8 @@ def _with_quote(source: Source, mark: str) -> Dialect:
         [bool(re.search(rf"(^|{edge}) *{quote}.*{quote}\s*({edge}|[;,]*$)", line)) for line in lines] for quote in "'\""
     )
     quotes = '"' + "'" * any(singles)
-    if any(singles) and not any(doubles) and (singles[0] or 2 * sum(singles) > len(lines)):
+    in_header = any(singles[:1]) or any(f"'{mark}'" in line for line in lines[:TITLE_ROWS])
+    if any(singles) and not any(doubles) and (in_header or 2 * sum(singles) > len(lines)):
         quotes = quotes[::-1]
     return max((Dialect(source, mark, quote) for quote in quotes), key=Dialect.regularity)
 
