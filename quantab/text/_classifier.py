@@ -71,6 +71,7 @@ class TextClassifier(_core.TextBase):
             _duration(refit_time, "refit_time"),
             _core.as_count(refit_count, "refit_count", 1, _MAX_COUNT),
             _core.as_flag(auto_refit, "auto_refit"),
+            tokenizer is not None,
         )
         self._code: Tokenizer | None = None if tokenizer is None else _tokenizing.checked(tokenizer)
         self._keywords = None if keywords is None else _tokenizing.keyword_list(keywords)
@@ -187,7 +188,7 @@ class TextClassifier(_core.TextBase):
     def _refit(self, memory: _core.TextMemory) -> None:
         """Dropping a class or undoing a batch replaces the memory, and so makes a refit that is under way harmless."""
         with self._lock:
-            learned = memory.history.learned
+            learned, held = memory.history.learned, memory.history.held
             fresh = sum(learned) - sum(memory.fit.learned)
             if not fresh:
                 return
@@ -198,8 +199,8 @@ class TextClassifier(_core.TextBase):
         if len(learned) == 2 and memory.paired:
             scorers = [fitting.of_two(classes == 0, isinstance(self._scalar, _core.AntiBayes))]
         else:
-            scorers = [fitting.against_rest(classes == k, len(learned)) for k in range(len(learned))]
-        fit = _core.Fit(tuple(scorers), learned, tuple(np.bincount(classes, minlength=len(learned)).tolist()), now)
+            scorers = fitting.of_many(classes, held)
+        fit = _core.Fit(tuple(scorers), learned, held, now)
         with self._lock:
             memory.history.take_back(vocabulary)
             if sum(learned) > sum(memory.fit.learned):  # else another thread has overtaken this one
@@ -207,10 +208,8 @@ class TextClassifier(_core.TextBase):
 
     # The steps that Stream and evaluate call; see _parts/text/text_input.pxi.
 
-    def _read(self, x: str, time: float | None) -> Wording:
-        words = _core.distinct_words(_tokenizing.split(self._code, x))
-        # In whole microseconds, a datetime is the same whether it came alone or in an array.
-        return (words,) if time is None else (words, round(time, 6))
+    def _split(self, x: str) -> list[str]:
+        return _tokenizing.split(self._code, x)
 
     def _read_many(self, X: Any, times: list[float] | None) -> list[Wording]:
         texts: Any = arrays.as_column(X, "X")

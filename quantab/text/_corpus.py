@@ -25,16 +25,17 @@ def fade(
     classes: Indices, times: Floats, now: float | None, half_life: int | None, half_life_time: float | None
 ) -> Floats:
     """What each text still counts."""
-    halvings = np.arange(len(times))[::-1] / (half_life or math.inf)
+    halvings = np.arange(len(times) - 1, -1, -1.0) / (half_life or math.inf)
     if half_life_time and now is not None:
         with np.errstate(over="ignore"):
             halvings += np.fmax(now - times, 0) / half_life_time  # a text without a time has no age
-    halvings = np.minimum(halvings, 1e12)
     if halvings.max(initial=0) > _MOST_HALVINGS:
+        halvings = np.minimum(halvings, 1e12)
         least = np.full(classes.max() + 1, math.inf)
         np.minimum.at(least, classes, halvings)
         halvings -= np.maximum(least - _MOST_HALVINGS, 0)[classes]
-    return np.asarray(np.exp2(-np.minimum(halvings, 100)))  # far less would be slow subnormal arithmetic
+        halvings = np.minimum(halvings, 100)  # more would end in slow subnormal arithmetic
+    return np.asarray(np.exp2(-halvings))
 
 
 def characters_in(words: tuple[str, ...]) -> int:

@@ -30,14 +30,15 @@ def bar_for(first: NDArray[np.bool_], classes: int, scores: Callable[[], Floats]
     if len(first) < _LEAST_TEXTS:
         return None
     newer = first[len(first) // 2 :]
-    rare = int(2 * np.count_nonzero(newer) > len(newer))
+    rare = bool(2 * np.count_nonzero(newer) > len(newer))
     share, is_rare = (np.count_nonzero(newer != rare) + 1) / len(newer), first != rare
     if share >= _RARE_SHARE / classes or not is_rare.any():
         return None
     sign = -1 if rare else 1
     toward_rare = sign * scores()
-    usual, tail = np.quantile(toward_rare[~is_rare], [0.5, 1 - _FALSE_ALARMS * share], method="higher").tolist()
+    common = np.sort(toward_rare[~is_rare])  # several times quicker than np.quantile
+    usual, tail = (float(common[math.ceil((len(common) - 1) * part)]) for part in (0.5, 1 - _FALSE_ALARMS * share))
     # The margin keeps a score that ties with the tail, but for rounding, on the common side.
     bar = max(tail, usual + _LEAST_WAY * (float(np.median(toward_rare[is_rare])) - usual)) + 1e-9
     # A usual text gets the rare class with about that class's share.
-    return Bar(rare, sign * bar, sign * -math.log(share) / (bar - usual))
+    return Bar(int(rare), sign * bar, sign * -math.log(share) / (bar - usual))

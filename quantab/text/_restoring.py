@@ -46,11 +46,10 @@ def _fit(state: dict[str, Any], history: _core.Corpus) -> _core.Fit:
 
 
 def _scorer(packed_words: bytes, packed_weights: bytes, intercept: float, bar: Any) -> _core.Scorer:
-    words, weights = _core.unpack(packed_words), np.frombuffer(packed_weights, "<f8").tolist()
+    words, weights = list(_core.unpack(packed_words)), np.frombuffer(packed_weights, "<f8")
     check_wording((tuple(words),))
-    expect(len(words) == len(weights), "weights")
-    expect(all(type(x) is float and abs(x) <= _MAX_WEIGHT for x in [*weights, intercept]), "weights")
-    return _core.Scorer(dict(zip(words, weights, strict=True)), intercept, None if bar == () else _checked(Bar(*bar)))
+    expect(all(type(x) is float and abs(x) <= _MAX_WEIGHT for x in [*weights.tolist(), intercept]), "weights")
+    return _core.Scorer(intercept, words, weights, None if bar == () else _checked(Bar(*bar)))
 
 
 def _checked(bar: Bar) -> Bar:

@@ -6,7 +6,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-_ASCII_WORDS = bytes(ord(c.lower() if c.isalnum() or c == "_" else " ") for c in map(chr, range(128))).ljust(256)
+from quantab import _core
+
 _IDEOGRAPHS = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _IDEOGRAPH = re.compile(f"[{_IDEOGRAPHS}]")
 # Scripts that put no spaces between words: Thai and Lao, Burmese, Khmer, kana and the ideographs.
@@ -21,7 +22,7 @@ _SHORT_TEXT = 256  # too short for the order of its marks to cost much
 def split_words(text: str, lone_ideographs: bool = True) -> list[str]:
     """Give the words and emoji of a text, in one case and form. Unspaced scripts give overlapping pairs of letters."""
     if text.isascii():
-        return text.encode().translate(_ASCII_WORDS).decode().split()
+        return _core.ascii_words(text)
     text = _INVISIBLE.sub("", text)
     if len(text) > _SHORT_TEXT:
         text = _MARK_RUN.sub(_in_canonical_order, text)

@@ -50,6 +50,19 @@ def test_each_class_has_the_weights_of_that_class_against_the_rest():
         assert dict(top) == pytest.approx(dict(alone.top_words(100)[True]))
 
 
+@pytest.mark.parametrize(("size", "classes", "slack"), [(1000, 5, 0), (1000, 7, 0), (3000, 7, 0.05)])
+def test_weights_are_those_of_each_class_alone_and_nearly_so_in_a_long_history(size, classes, slack):
+    texts, labels = topical(size, classes, noise=0.2)
+    model = TextClassifier(auto_refit=False, max_words=20)
+    model.update_many(texts, labels)
+    model.refit()
+    for label, top in model.top_words(5).items():
+        alone = TextClassifier(auto_refit=False, max_words=20)
+        alone.update_many(texts, [other == label for other in labels])
+        alone.refit()
+        assert dict(top) == pytest.approx(dict(alone.top_words(5)[True]), rel=slack, abs=0)
+
+
 @every_weighting
 def test_only_the_users_keywords_count(weighting):
     model = trained(weighting=weighting, keywords=["t0_0", "t1_0", "t2_0"])

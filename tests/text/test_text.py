@@ -478,6 +478,23 @@ def test_distinct_words_keep_their_order(size):
     assert _core.distinct_words(words) == tuple(dict.fromkeys(words))
 
 
+def test_ascii_is_split_as_it_is_beside_other_letters():
+    rng = random.Random(0)
+    for size in range(300):
+        text = "".join(map(chr, rng.choices(range(128), k=size)))
+        assert [*split_words(text), "ø"] == split_words(f"{text} ø")
+
+
+def test_a_word_keeps_one_column_while_others_come_and_go():
+    rng, history, texts = random.Random(0), _core.Corpus(40, 10_000), []
+    for step in range(3000):
+        texts.append(tuple(f"{'wø語'[n % 3]}{n}" for n in rng.sample(range(8 + step // 10), rng.randrange(8))))
+        history.add(texts[-1], 0)
+        held = [word for word in history.tabulate()[0] if word is not None]
+        assert sorted(held) == sorted({word for text in texts[-40:] for word in text})
+    assert [words for words, _ in history.examples()] == texts[-40:]
+
+
 def test_weights_depend_only_on_the_texts_in_the_history():
     """Most of these words tie in gain, and then the one that appears first among the texts still held wins."""
     texts, labels = [f"w{i % 23} w{i % 7}" for i in range(100)], [0, 1] * 50

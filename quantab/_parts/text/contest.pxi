@@ -16,6 +16,8 @@ cdef class Contest:
     cdef double* log_odds
     cdef int count, room
     cdef bint decides  # whatever the number of classes
+    cdef Fit fit  # with `words`, what the scores are of: learning a text enters it twice
+    cdef tuple words
 
     def __dealloc__(self):
         free(self.scores)
@@ -28,8 +30,12 @@ cdef class Contest:
             self.scores = <double*>resized(self.scores, 2 * count * sizeof(double))
             self.log_odds, self.room = self.scores + count, count
         self.count, self.decides = count, len(fit.scorers) > 1
+        if fit is not self.fit or words is not self.words:
+            self.fit = None
+            for k in range(count):
+                self.scores[k] = (<Scorer>fit.scorers[k]).score(words) if self.decides or not k else -self.scores[0]
+            self.fit, self.words = fit, words
         for k in range(count):
-            self.scores[k] = (<Scorer>fit.scorers[k]).score(words) if self.decides or not k else -self.scores[0]
             self.log_odds[k] = slope * self.scores[k] + (<double>biases[k] if k < len(biases) else 0)
             rival = greater(rival, self.scores[k]) if k else rival
         return midway(self.scores[0], -rival) if self.decides else self.scores[0]

@@ -76,6 +76,11 @@ cdef class Corpus:
         return rest
 
     @property
+    def held(self):
+        """The texts of each class that are here now."""
+        return tuple([self.shares[k].held for k in range(self.classes)])
+
+    @property
     def learned(self):
         """The texts of each class that have ever come."""
         return tuple([self.shares[k].learned for k in range(self.classes)])
@@ -92,6 +97,7 @@ cdef class Corpus:
         self.widen(k + 1)
         self.reserve(len(words))
         self.vocabulary.get_ready()
+        prefetch_words(&self.vocabulary.numbers, words)
         cdef Example example = Example(self.words.end, 0, 0, k, time)
         for word in words:
             self.numbers[example.start + example.size] = self.vocabulary.use(word)
@@ -209,6 +215,7 @@ cdef class Corpus:
     cdef int number_anew(self) except -1:
         cdef Vocabulary vocabulary = Vocabulary()
         cdef int32_t[::1] numbers = np.empty(self.words.end + 1, np.int32)
+        vocabulary.get_ready()
         for j in range(self.words.end):
             numbers[j] = vocabulary.use(self.vocabulary.words[self.numbers[j]])
         memcpy(self.numbers, &numbers[0], self.words.end * sizeof(int32_t))

@@ -5,27 +5,39 @@
 cdef class Scorer:
     """Scores a text for one class against the rest. `bar` is None, or one of quantab/text/_rarity.py."""
 
-    cdef readonly dict weights
+    cdef list words
+    cdef WordIndex index
+    cdef double* values
     cdef readonly double intercept
     cdef readonly object bar
 
-    def __cinit__(self, dict weights not None, double intercept, bar=None):
-        self.weights, self.intercept, self.bar = weights, intercept, None if bar is None else tuple(bar)
+    def __cinit__(self, double intercept, list words=None, const double[::1] weights=None, bar=None):
+        """It takes over the `words`, which are distinct."""
+        self.words, self.intercept, self.bar = words or [], intercept, None if bar is None else tuple(bar)
+        expect(len(self.words) == (0 if weights is None else weights.shape[0]), "weights")
+        self.values = <double*>duplicated(&weights[0] if words else NULL, len(self.words) * sizeof(double))
+        index_words(&self.index, self.words, 2 * len(self.words))  # most searches fail, and sooner with room
+
+    def __dealloc__(self):
+        free(self.values)
+        free(self.index.slots)
+
+    @property
+    def weights(self):
+        return {self.words[j]: self.values[j] for j in range(len(self.words))}
 
     cdef double score(self, tuple words) except? -1:
         cdef double total = 0
+        cdef int32_t place
         for word in words:
-            weight = self.weights.get(word)
-            if weight is not None:
-                total += PyFloat_AsDouble(weight)
+            place = find_word(&self.index, self.words, word)
+            if place >= 0:
+                total += self.values[place]
         return self.intercept + total
 
     cdef tuple export(self):
-        cdef ByteWriter weights = ByteWriter(8 * len(self.weights))
-        cdef double weight
-        for weight in self.weights.values():
-            weights.put(&weight, 8)
-        return packed(self.weights), bytes(weights.finish()), self.intercept, self.bar or ()
+        weights = PyBytes_FromStringAndSize(<char*>self.values, len(self.words) * sizeof(double))
+        return packed(self.words), weights, self.intercept, self.bar or ()
 
 
 @cython.final
@@ -51,7 +63,7 @@ cdef class Fit:
         return {"words": words, "weights": weights, "intercept": intercept, **counts, **({"bar": bar} if bar else {})}
 
 
-cdef Fit NO_FIT = Fit((Scorer({}, 0.0),), (0, 0), (0, 0), None)
+cdef Fit NO_FIT = Fit((Scorer(0.0),), (0, 0), (0, 0), None)
 
 
 cdef bytes packed(tokens):

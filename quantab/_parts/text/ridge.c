@@ -1,27 +1,32 @@
-/* Ridge regression by conjugate gradients, preconditioned by the diagonal. */
+/* Ridge regression by conjugate gradients, preconditioned by the diagonal.
+ *
+ * Several targets share each pass over the texts: every word and text then has `width` values side by side, one for
+ * each. A word that a target has not chosen adds a zero, so a target gets the same bits in any company.
+ */
 #include <stdlib.h>
-#include <string.h>
 
-#include "sparse.h"
+#include "design.h"
 
 #define TOLERANCE 1e-4 /* of the residual, relative to the first */
+#define ROUGH_TOLERANCE 2e-2
 enum { MAX_STEPS = 200 }; /* short texts need about 20 */
-enum { LANES = 8, LONGEST_RUN = 128 };
+enum { LONGEST_RUN = 128, CACHE_LINE = 64 };
 
-/* The rows of a matrix, or its columns, as lists to be summed. A sum waits for each addition in turn, so LANES lists of
- * about one length go side by side in a band. The shorter ones are filled up with the place of a zero.
- */
+/* What a pass reads and writes. Each has one more place than there are words or texts, for a zero. */
 typedef struct {
-    int32_t bands;
-    int32_t *owners; /* the list in each lane; past the last list, one more, whose sum is not wanted */
-    int32_t *heights; /* by band */
-    int32_t *places; /* of the values to add */
-} Bands;
+    Design design;
+    const double *counts;
+    double *weights, *values, *sums; /* by word, by text, and by word with the intercept last */
+    double intercepts[MOST_TARGETS];
+} Pass;
 
+/* One target's progress. Its vectors have its own words, and then the intercept. */
 typedef struct {
-    int32_t texts, words; /* without the intercept */
-    Bands rows, columns;
-} Design;
+    int32_t words;
+    int32_t *slots; /* where they lie in a pass */
+    double *weights, *diagonal, *residual, *direction, *image;
+    double error, enough;
+} Descent;
 
 /* Added pairwise, in the order of NumPy's sum. */
 static double dot(const double *a, const double *b, int64_t n) {
@@ -38,136 +43,140 @@ static double dot(const double *a, const double *b, int64_t n) {
     return total;
 }
 
-static void select_columns(Sparse *part, const Sparse *all, const int32_t *places) {
-    int64_t end = 0;
-    for (int64_t j = 0; j < all->ones; j++) {
-        int32_t place = places[all->columns[j]];
-        part->rows[end] = all->rows[j];
-        part->columns[end] = place;
-        end += place >= 0;
-    }
-    part->ones = end;
+KERNEL void add(double *restrict sums, const double *restrict values, size_t place, int width) {
+    for (int k = 0; k < width; k++) sums[k] += values[place * width + k];
 }
 
-/* List owners[j] has places[j], which is below `zero`. The caller frees `bands->owners`. Gives 0 without memory. */
-static int make_bands(
-    Bands *bands, const int32_t *owners, const int32_t *places, int64_t ones, int32_t lists, int32_t zero
-) {
-    int32_t count = bands->bands = (lists + LANES - 1) / LANES;
-    /* A band is no higher than the shortest list of the one before, so all the filling fits in one more band. */
-    int64_t most = ones + (int64_t)LANES * zero;
-    bands->owners = malloc((count * (LANES + 1) + most + lists + zero + 2) * sizeof(int32_t));
-    if (!bands->owners) return 0;
-    bands->heights = bands->owners + count * LANES;
-    bands->places = bands->heights + count;
-    int32_t *lengths = bands->places + most, *longer = lengths + lists, *next = lengths;
-    memset(lengths, 0, (lists + zero + 2) * sizeof(int32_t));
-    for (int64_t j = 0; j < ones; j++) lengths[owners[j]]++;
-    for (int32_t list = 0; list < lists; list++) longer[zero - lengths[list] + 1]++;
-    for (int32_t shortfall = 0; shortfall < zero; shortfall++) longer[shortfall + 1] += longer[shortfall];
-    for (int32_t list = 0; list < lists; list++) bands->owners[longer[zero - lengths[list]]++] = list;
-    for (int32_t lane = lists; lane < count * LANES; lane++) bands->owners[lane] = lists;
-    int32_t end = 0;
-    for (int32_t band = 0; band < count; band++) {
-        const int32_t *own = bands->owners + band * LANES;
-        bands->heights[band] = lengths[own[0]];
-        for (int lane = 0; lane < LANES && own[lane] < lists; lane++) next[own[lane]] = end + lane;
-        end += LANES * bands->heights[band];
-    }
-    for (int32_t j = 0; j < end; j++) bands->places[j] = zero;
-    for (int64_t j = 0; j < ones; j++) {
-        int32_t at = next[owners[j]];
-        next[owners[j]] = at + LANES;
-        bands->places[at] = places[j];
-    }
-    return 1;
-}
-
-/* It also gives the sum of the first `count` values, whose additions cost nothing beside the lanes'. */
-static double sum_lists(const Bands *bands, const double *values, int32_t count, double *sums) {
-    const int32_t *places = bands->places;
-    double total = 0;
-    int32_t added = 0;
+KERNEL void sum_lists(const Bands *bands, const double *values, double *sums, int width) {
+    const int at_once = width == 1 ? LANES : LANES / 2; /* so that they stay in registers */
+    const int32_t *band_start = bands->places;
     for (int32_t band = 0; band < bands->bands; band++) {
-        double lanes[LANES] = {0};
-        for (int32_t left = bands->heights[band]; left; left--, places += LANES) {
-            for (int lane = 0; lane < LANES; lane += 2) {
-                uint64_t pair; /* loads are the limit; like snapshots, this needs little-endian */
-                memcpy(&pair, places + lane, sizeof pair);
-                lanes[lane] += values[(uint32_t)pair];
-                lanes[lane + 1] += values[pair >> 32];
+        const int32_t *band_end = band_start + LANES * bands->heights[band];
+        for (int first = 0; first < LANES; first += at_once) {
+            double lanes[LANES][MOST_TARGETS] = {{0}};
+            for (const int32_t *places = band_start; places < band_end; places += LANES) {
+                for (int lane = 0; lane < at_once; lane += 2) {
+                    uint64_t pair; /* loads are the limit; like snapshots, this needs little-endian */
+                    memcpy(&pair, places + first + lane, sizeof pair);
+                    add(lanes[lane], values, (uint32_t)pair, width);
+                    add(lanes[lane + 1], values, pair >> 32, width);
+                }
             }
-            if (added < count) total += values[added++];
+            for (int lane = 0; lane < at_once; lane++) {
+                double *sum = sums + (size_t)bands->owners[band * LANES + first + lane] * width;
+                for (int k = 0; k < width; k++) sum[k] = lanes[lane][k];
+            }
         }
-        for (int lane = 0; lane < LANES; lane++) sums[bands->owners[band * LANES + lane]] = lanes[lane];
+        band_start = band_end;
     }
-    while (added < count) total += values[added++];
-    return total;
 }
 
-/* sums = X' F (values + shift), which `values` becomes. It has room for one more. */
-static void by_word(const Design *design, const double *counts, double *values, double shift, double *sums) {
-    for (int32_t i = 0; i < design->texts; i++) values[i] = counts[i] * (values[i] + shift);
-    values[design->texts] = 0;
-    double total = sum_lists(&design->columns, values, design->texts, sums);
-    sums[design->words] = total;
+/* sums = X'F (X weights + intercepts), or with `values` in the place of X weights. */
+KERNEL void run_pass(const Pass *pass, int from_values, int width) {
+    const Design *design = &pass->design;
+    const double *restrict counts = pass->counts;
+    double *restrict values = pass->values, total[MOST_TARGETS] = {0};
+    if (!from_values) sum_lists(&design->rows, pass->weights, values, width);
+    for (size_t i = 0; i < (size_t)design->texts; i++)
+        for (int k = 0; k < width; k++)
+            total[k] += values[i * width + k] = counts[i] * (values[i * width + k] + pass->intercepts[k]);
+    sum_lists(&design->columns, values, pass->sums, width);
+    for (int k = 0; k < width; k++) pass->sums[(size_t)design->words * width + k] = total[k];
 }
 
-/* image = X'FX weights */
-static void gram(const Design *design, const double *counts, double *weights, double *values, double *image) {
-    double intercept = weights[design->words];
-    weights[design->words] = 0;
-    sum_lists(&design->rows, weights, 0, values);
-    weights[design->words] = intercept;
-    by_word(design, counts, values, intercept, image);
+static void run(const Pass *pass, int from_values, int width) {
+    if (width == 1) run_pass(pass, from_values, 1);
+    else run_pass(pass, from_values, MOST_TARGETS);
 }
 
-static void descend(
-    const Design *design, const uint8_t *first, const double *counts, double penalty, double *weights, double *scratch
-) {
-    int64_t size = design->words + 1;
-    double *diagonal = scratch, *residual = diagonal + size, *direction = residual + size, *image = direction + size;
-    double *scaled = image + size, *values = scaled + size;
-    for (int32_t i = 0; i < design->texts; i++) values[i] = 2 * !!first[i] - 1;
-    by_word(design, counts, values, 0, residual);
-    memset(values, 0, design->texts * sizeof(double));
-    by_word(design, counts, values, 1, diagonal);
+static void take_sums(const Pass *pass, const Descent *descent, double *sums) {
+    for (int32_t j = 0; j <= descent->words; j++) sums[j] = pass->sums[descent->slots[j]];
+}
+
+static int is_going(const Descent *descent) { return descent->error > descent->enough && descent->error > 1e-100; }
+
+static void start(Pass *pass, const Ridge *ridge, Descent *descents, int width) {
+    const size_t texts = pass->design.texts;
+    const double tolerance = ridge->rough ? ROUGH_TOLERANCE : TOLERANCE;
+    for (int k = 0; k < ridge->count; k++)
+        for (size_t i = 0; i < texts; i++) pass->values[i * width + k] = 2 * !!ridge->targets[k].first[i] - 1;
+    run(pass, 1, width);
+    for (int k = 0; k < ridge->count; k++) take_sums(pass, &descents[k], descents[k].residual);
+    for (size_t i = 0; i < texts * width; i++) pass->values[i] = 1;
+    run(pass, 1, width);
+    for (Descent *d = descents; d < descents + ridge->count; d++) {
+        take_sums(pass, d, d->diagonal);
+        for (int32_t j = 0; j <= d->words; j++) {
+            d->diagonal[j] += ridge->penalty;
+            d->direction[j] = d->residual[j] / d->diagonal[j];
+            d->weights[j] = 0;
+        }
+        d->error = dot(d->residual, d->direction, d->words + 1);
+        d->enough = d->error * (tolerance * tolerance);
+    }
+}
+
+/* After a pass with its direction. */
+static void advance(const Pass *pass, Descent *d, double penalty) {
+    const int64_t size = d->words + 1;
+    double *restrict direction = d->direction, *restrict image = d->image, *restrict residual = d->residual;
+    for (int64_t j = 0; j < size; j++) image[j] = pass->sums[d->slots[j]] + penalty * direction[j];
+    const double step = d->error / dot(direction, image, size), previous = d->error;
+    double *scaled = image;
     for (int64_t j = 0; j < size; j++) {
-        diagonal[j] += penalty;
-        direction[j] = residual[j] / diagonal[j];
-        weights[j] = 0;
+        d->weights[j] += step * direction[j];
+        residual[j] -= step * image[j];
+        scaled[j] = residual[j] / d->diagonal[j];
     }
-    double error = dot(residual, direction, size), enough = error * (TOLERANCE * TOLERANCE);
-    for (int steps = 0; steps < MAX_STEPS && error > enough && error > 1e-100; steps++) {
-        gram(design, counts, direction, values, image);
-        for (int64_t j = 0; j < size; j++) image[j] += penalty * direction[j];
-        double step = error / dot(direction, image, size), previous = error;
-        for (int64_t j = 0; j < size; j++) {
-            weights[j] += step * direction[j];
-            residual[j] -= step * image[j];
-            scaled[j] = residual[j] / diagonal[j];
+    const double error = d->error = dot(residual, scaled, size);
+    for (int64_t j = 0; j < size; j++) direction[j] = scaled[j] + error / previous * direction[j];
+}
+
+static void descend(Pass *pass, const Ridge *ridge, Descent *descents, int width) {
+    start(pass, ridge, descents, width);
+    for (int steps = 0; steps < MAX_STEPS; steps++) {
+        int going = 0;
+        for (int k = 0; k < ridge->count; k++) {
+            const Descent *d = &descents[k];
+            going |= is_going(d);
+            for (int32_t j = 0; j < d->words; j++) pass->weights[d->slots[j]] = d->direction[j];
+            pass->intercepts[k] = d->direction[d->words];
         }
-        error = dot(residual, scaled, size);
-        for (int64_t j = 0; j < size; j++) direction[j] = scaled[j] + error / previous * direction[j];
+        if (!going) return;
+        run(pass, 0, width);
+        for (int k = 0; k < ridge->count; k++)
+            if (is_going(&descents[k])) advance(pass, &descents[k], ridge->penalty);
     }
 }
 
-int ridge_solve(
-    const Sparse *all, const int32_t *places, int32_t chosen, const uint8_t *first, const double *counts,
-    double penalty, double *weights
-) {
-    int32_t texts = (int32_t)all->texts;
-    int64_t doubles = 5 * ((int64_t)chosen + 1) + texts + 1, ones = all->ones + 1;
-    double *scratch = malloc(doubles * sizeof(double) + 2 * ones * sizeof(int32_t));
-    if (!scratch) return 0;
-    Sparse x = {texts, chosen, 0, NULL, (int32_t *)(scratch + doubles), (int32_t *)(scratch + doubles) + ones};
-    Design design = {texts, chosen, {0}, {0}};
-    select_columns(&x, all, places);
-    int whole = make_bands(&design.rows, x.rows, x.columns, x.ones, texts, chosen) &&
-                make_bands(&design.columns, x.columns, x.rows, x.ones, chosen, texts);
-    if (whole) descend(&design, first, counts, penalty, weights, scratch);
-    free(design.rows.owners);
-    free(design.columns.owners);
-    free(scratch);
+static double *take(double **room, size_t count) { return (*room += count) - count; }
+
+int ridge_solve(const Sparse *all, const Ridge *ridge) {
+    const int width = ridge->count == 1 ? 1 : MOST_TARGETS;
+    Pass pass = {.counts = ridge->counts};
+    Descent descents[MOST_TARGETS];
+    const int designed = make_design(&pass.design, all, ridge->targets, ridge->count);
+    const size_t words = (size_t)(pass.design.words + 1) * width, texts = (size_t)(pass.design.texts + 1) * width;
+    size_t doubles = 2 * words + texts;
+    for (int k = 0; k < ridge->count; k++) doubles += 5 * (size_t)(ridge->targets[k].words + 1);
+    char *memory = designed ? calloc(doubles * sizeof(double) + CACHE_LINE, 1) : NULL;
+    const int whole = memory != NULL;
+    if (whole) {
+        double *room = (double *)(memory + -(uintptr_t)memory % CACHE_LINE);
+        pass.weights = take(&room, words), pass.values = take(&room, texts), pass.sums = take(&room, words);
+        for (int k = 0; k < ridge->count; k++) {
+            const RidgeTarget *target = &ridge->targets[k];
+            const size_t size = target->words + 1;
+            Descent *d = &descents[k];
+            *d = (Descent){target->words, (int32_t *)take(&room, size), target->weights};
+            d->diagonal = take(&room, size), d->residual = take(&room, size);
+            d->direction = take(&room, size), d->image = take(&room, size);
+            for (int32_t j = 0; j < d->words; j++) d->slots[j] = pass.design.places[target->chosen[j]] * width + k;
+            d->slots[d->words] = pass.design.words * width + k;
+        }
+        descend(&pass, ridge, descents, width);
+    }
+    free_design(&pass.design);
+    free(memory);
     return whole;
 }

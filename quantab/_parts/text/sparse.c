@@ -1,21 +1,23 @@
 #include "sparse.h"
 
-void sparse_index(const Sparse *x, int32_t *firsts) {
-    const int32_t *starts = x->starts, *columns = x->columns;
-    for (int32_t i = 0; i < x->texts; i++) {
-        int32_t *row = x->rows + starts[i], *end = x->rows + starts[i + 1];
-        do { /* the next text overwrites what is too much */
-            for (int j = 0; j < SPARSE_OVERRUN; j++) row[j] = i;
-            row += SPARSE_OVERRUN;
-        } while (row < end);
-    }
+void sparse_firsts(const Sparse *x, int32_t *firsts) {
+    const int32_t *columns = x->columns;
     for (int32_t j = (int32_t)x->ones - 1; j >= 0; j--) firsts[columns[j]] = j;
 }
 
 void sparse_by_word(const Sparse *x, const uint8_t *first, const double *counts, double *sums) {
-    for (int64_t j = 0; j < x->ones; j++) sums[!first[x->rows[j]] * x->words + x->columns[j]] += counts[x->rows[j]];
+    const int32_t *one = x->columns;
+    for (int64_t i = 0; i < x->texts; i++) {
+        double *side = sums + !first[i] * x->words;
+        const double count = counts[i];
+        for (const int32_t *end = x->columns + x->starts[i + 1]; one < end; one++) side[*one] += count;
+    }
 }
 
 void sparse_by_text(const Sparse *x, const double *weights, double *sums) {
-    for (int64_t j = 0; j < x->ones; j++) sums[x->rows[j]] += weights[x->columns[j]];
+    for (int64_t i = 0; i < x->texts; i++) {
+        double sum = 0;
+        for (int32_t j = x->starts[i]; j < x->starts[i + 1]; j++) sum += weights[x->columns[j]];
+        sums[i] = sum;
+    }
 }

@@ -1,5 +1,9 @@
 # The compiled half of TextClassifier: what is done for each text. Words and refits are left to the subclass.
 
+cdef enum:
+    SHORT_TEXT = 10_000  # characters, which is well within the subclass's limit
+
+
 cdef class TextBase(Classifier):
     """The subclass gives the steps that TextInput calls, under the names that it uses.
 
@@ -11,18 +15,20 @@ cdef class TextBase(Classifier):
     cdef readonly double _refit_time
     cdef readonly int64_t _refit_count
     cdef readonly bint _auto_refit
+    cdef bint has_tokenizer  # of the user's
     cdef Contest contest
     cdef bint barred  # the scalar model has a bar, which may be another key's
 
     def __init__(
-        self, Model scalar not None, TextMemory memory not None, double refit_time, int64_t refit_count, bint auto_refit
+        self, Model scalar not None, TextMemory memory not None, double refit_time, int64_t refit_count,
+        bint auto_refit, bint has_tokenizer,
     ):
         """Take over `scalar`, which nothing else may use."""
         if self._scalar is not None:
             raise TypeError(f"{type(self).__name__} cannot be initialised twice; make a new model")
         if not scalar.input.takes_floats or scalar.spec.features > 1:
             raise ValueError(f"model must take one real number, got {scalar!r}")
-        self._scalar, self._memory, self.contest = scalar, memory, Contest()
+        self._scalar, self._memory, self.contest, self.has_tokenizer = scalar, memory, Contest(), has_tokenizer
         self._refit_time, self._refit_count, self._auto_refit = refit_time, refit_count, auto_refit
 
     cdef Input way_in(self):
@@ -39,6 +45,13 @@ cdef class TextBase(Classifier):
 
     def _scalar_transaction(self):
         return Transaction(self.learner(), 1, "score")
+
+    cpdef tuple _read(self, x, time):
+        """The text's wording. Most texts need neither the subclass's checks nor any Python."""
+        cdef bint simple = type(x) is str and PyUnicode_IS_ASCII(x) and PyUnicode_GET_LENGTH(x) <= SHORT_TEXT
+        words = distinct_words(ascii_words(x) if simple and not self.has_tokenizer else self._split(x))
+        # In whole microseconds, a datetime is the same whether it came alone or in an array.
+        return (words,) if time is None else (words, round(time, 6))
 
     def _update(self, x, label, time, weight):
         cdef Lock lock = self.learner().lock

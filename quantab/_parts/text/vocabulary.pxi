@@ -1,70 +1,42 @@
 # The words of a corpus, by number. A word is looked up once, as its text comes, so a refit hashes nothing.
 
-cdef enum:
-    FEW_WORDS = 64  # a text with no more is rid of its repeats without a set
 
-
-cdef void* resized(void* memory, size_t size) except NULL:
-    memory = realloc(memory, size + 1)
-    if not memory:
-        raise MemoryError()
-    return memory
-
-
-cdef void* duplicated(const void* memory, size_t size) except NULL:
-    cdef void* twin = resized(NULL, size)
-    return memcpy(twin, memory, size) if size else twin
-
-
-def distinct_words(list words not None):
-    """A tuple with each word once, in the order of their first appearance."""
-    cdef Py_hash_t hashes[FEW_WORDS]
-    cdef Py_hash_t hash
-    cdef Py_ssize_t j, count = 0
-    cdef uint64_t marks = 0
-    cdef bint is_new
-    if len(words) > FEW_WORDS:
-        return tuple(dict.fromkeys(words))
-    cdef list kept = []
-    for word in words:
-        hash, is_new = PyObject_Hash(word), True
-        for j in range(count if marks >> (hash & 63) & 1 else 0):
-            is_new &= hashes[j] != hash or kept[j] != word
-        if is_new:
-            kept.append(word)
-            hashes[count], marks, count = hash, marks | <uint64_t>1 << (hash & 63), count + 1
-    return tuple(kept)
-
-
-def weights_by_word(list words not None, const Py_ssize_t[::1] chosen not None, const double[::1] weights not None):
-    """The words are fetched first, in a loop so tight that their cache misses overlap."""
+cdef int check_numbers(const Py_ssize_t[::1] chosen, Py_ssize_t words) except -1:
     cdef Py_ssize_t j
-    expect(chosen.shape[0] == weights.shape[0], "number of values")
+    cdef bint known = True
     for j in range(chosen.shape[0]):
-        expect(0 <= chosen[j] < len(words), "number of a word")
-    cdef list fetched = [words[chosen[j]] for j in range(chosen.shape[0])]
-    return {fetched[j]: weights[j] for j in range(chosen.shape[0])}
+        known &= <size_t>chosen[j] < <size_t>words
+    expect(known, "number of a word")
+    return 0
+
+
+def chosen_words(list words not None, const Py_ssize_t[::1] chosen not None):
+    """The loop is so tight that the words' cache misses overlap."""
+    cdef Py_ssize_t j
+    check_numbers(chosen, len(words))
+    return [words[chosen[j]] for j in range(chosen.shape[0])]
 
 
 @cython.final
 @cython.no_gc
 cdef class Vocabulary:
-    cdef dict numbers  # by word; None in a clone, until it first changes
+    cdef WordIndex numbers  # without slots until the first change
     cdef list words  # by number; None where it is free
     cdef int32_t* uses  # by number; a free one has the next free one, or -1
     cdef Py_ssize_t room, first_free, count
     cdef int64_t borrowers  # refits and clones that read `words` without the lock, so that a change must go to a copy
 
     def __cinit__(self):
-        self.numbers, self.words, self.first_free = {}, [], -1
+        self.words, self.first_free = [], -1
 
     def __dealloc__(self):
         free(self.uses)
+        free(self.numbers.slots)
 
     cdef Vocabulary clone(self):
         """It is cheap, since a backup or a key's copy may never change."""
         cdef Vocabulary twin = Vocabulary()
-        twin.numbers, twin.words, twin.borrowers, twin.count = None, self.words, 1, self.count
+        twin.words, twin.borrowers, twin.count = self.words, 1, self.count
         self.borrowers += 1
         twin.uses = <int32_t*>duplicated(self.uses, len(self.words) * sizeof(int32_t))
         twin.room, twin.first_free = len(self.words), self.first_free
@@ -72,18 +44,21 @@ cdef class Vocabulary:
 
     cdef inline int get_ready(self) except -1:
         """Before `use` or `release`."""
-        if unlikely(self.numbers is None):
-            self.numbers = {word: number for number, word in enumerate(self.words) if word is not None}
+        if unlikely(not self.numbers.slots):
+            index_words(&self.numbers, self.words, self.count)
         return 0
 
-    cdef int32_t use(self, str word) except -1:
-        known = self.numbers.get(word)
-        cdef int32_t number = self.number_new(word) if known is None else known
+    cdef int32_t use(self, word) except -1:
+        cdef int32_t number = find_word(&self.numbers, self.words, word)
+        if number < 0:
+            number = self.number_new(word)
         self.uses[number] += 1
         return number
 
-    cdef int32_t number_new(self, str word) except -1:
+    cdef int32_t number_new(self, word) except -1:
         self.own_words()
+        if 2 * <size_t>(self.count + 1) > self.numbers.mask:
+            index_words(&self.numbers, self.words, self.count + 1)
         if self.first_free < 0:
             if len(self.words) == self.room:
                 self.uses = <int32_t*>resized(self.uses, (2 * self.room + 16) * sizeof(int32_t))
@@ -92,7 +67,8 @@ cdef class Vocabulary:
             self.first_free = len(self.words) - 1
             self.uses[self.first_free] = -1
         cdef int32_t number = self.first_free
-        self.numbers[word], self.words[number] = number, word
+        index_word(&self.numbers, word, number)
+        self.words[number] = word
         self.first_free, self.uses[number] = self.uses[number], 0
         self.count += 1
         return number
@@ -101,7 +77,7 @@ cdef class Vocabulary:
         self.uses[number] -= 1
         if not self.uses[number]:
             self.own_words()
-            del self.numbers[self.words[number]]
+            unindex_word(&self.numbers, self.words[number], number)
             self.words[number], self.uses[number], self.first_free = None, self.first_free, number
             self.count -= 1
         return 0

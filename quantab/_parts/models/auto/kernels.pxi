@@ -1,10 +1,17 @@
 # What Cython needs of AutoClassifier's C headers, and the choice of kernels.
 
-cdef extern from "models/auto/kernels.h" nogil:
+cdef extern from "models/auto/bayes.h":
+    const float LEAST_WIDTH
+
+cdef extern from "models/auto/mixer.h" nogil:
+    const float FIRST_DOUBT, MOST_WEIGHT
+    float first_weight(int e)
+
+cdef extern from "models/auto/views.h" nogil:
     enum:
         LANES, EXPERTS, PROTOTYPES, CANDIDATES, RECENT
         PLAIN, MEDIUM, YOUNG, LEAPS, CRAWLS
-    const float VIEW_LIMIT, FRAMED_LIMIT, LEAST_SPREAD, MISFIT, LEAST_WIDTH, FIRST_DOUBT, MOST_WEIGHT
+    const float VIEW_LIMIT, FRAMED_LIMIT, LEAST_SPREAD, MISFIT
     const double SHRINK
 
     ctypedef struct AutoFeature:
@@ -81,7 +88,6 @@ cdef extern from "models/auto/kernels.h" nogil:
     AutoSighting* auto_sightings(const AutoNote* note)
     bint views_need_seed(const AutoFeature* feature)
     bint views_need_frame(const AutoFeature* feature)
-    float first_weight(int e)
     float float_exp2(float x)
 
 
