@@ -1,5 +1,7 @@
 /* AutoClassifier's kernels. baseline.c and avx2.c each compile them.
- * Each works on a copy of `Auto`, which tells the compiler that no store changes it. */
+ * Each works on a copy of `Auto`, which tells the compiler that no store changes it.
+ * Many steps end in a long chain of operations that wait for one another. Work that does not need its result comes
+ * next, so that the processor has something to do meanwhile. */
 #pragma once
 
 #include "bayes.h"
@@ -16,19 +18,19 @@ static AutoInput *kernel_score(const Auto *parts, const double *x) {
     for (int k = 0; k < model.classes; k++) {
         const AutoClass *group = auto_class(&model, k);
         AutoVerdict *verdict = &model.verdict[k];
-        linear_score(&model, group, verdict->linear);
-        if (!group->started) {
-            EACH(e, EXPERTS) AT(verdict->score, e) = everywhere(-FLT_MAX);
-            verdict->nearest = FLT_MAX;
-            continue;
-        }
-        neighbours_measure(&model, group, verdict);
+        verdict->nearest = FLT_MAX;
+        if (group->started) neighbours_measure(&model, group, verdict);
         nearest = float_min(nearest, verdict->nearest);
-        bayes_score(&model, group, verdict->score);
     }
+    for (int k = 0; k < model.classes; k++) linear_score(&model, auto_class(&model, k), model.verdict[k].linear);
     for (int k = 0; k < model.classes; k++) {
         const AutoClass *group = auto_class(&model, k);
         if (group->started) neighbours_score(group, &model.verdict[k], nearest);
+    }
+    for (int k = 0; k < model.classes; k++) {
+        const AutoClass *group = auto_class(&model, k);
+        if (group->started) bayes_score(&model, group, model.verdict[k].score);
+        else EACH(e, EXPERTS) AT(model.verdict[k].score, e) = everywhere(-FLT_MAX);
     }
     mixer_combine(&model);
     return model.input_end;
@@ -48,13 +50,6 @@ KERNEL void start_class(const Auto *model, AutoClass *group) {
     for (int j = 0; j < model->features; j++) EACH(l, LANES) AT(auto_cells(group)[j].width, l) = everywhere(1);
     EACH(i, PROTOTYPES) AT(group->lasting, i) = everywhere(LEAST_LASTING);
     group->started = 1;
-}
-
-/* One more right guess in a long run of one class. To learn from it would only wear the other classes away. */
-KERNEL int is_old_news(const Auto *model, const AutoNote *note, int label) {
-    float lead[EXPERTS];
-    if (!bayes_others_are_gone(model, label) || note->classes < 2 || label >= note->classes) return 0;
-    return mixer_replay(model->head, note, label, lead) < 1;
 }
 
 /* Fills the inputs, the linear scores and the label's distances, as kernel_score would have left them. */
@@ -77,15 +72,19 @@ static void kernel_learn(const Auto *parts, const AutoNote *note, int label, Aut
         score_note(&model, note, label);
     }
     model.head->labels++, model.head->steps++;
+    const int is_judged = note->classes >= 2 && label < note->classes; /* no expert could have known a new class */
+    MixerStep step;
+    if (is_judged) step.against = mixer_replay(model.head, note, label, step.lead);
     bayes_learn(&model, label);
-    if (is_old_news(&model, note, label)) {
-        mixer_keep_records(model.head, note, label);
-        return;
-    }
-    mixer_learn(model.head, note, label);
+    if (note->classes) mixer_keep_records(model.head, note, label);
+    /* One more right guess in a long run of one class. To learn from it would only wear the other classes away. */
+    if (is_judged && bayes_others_are_gone(&model, label) && step.against < 1) return;
+    linear_weigh(&model, label);
+    if (is_judged) mixer_weigh(model.head, &step);
     bayes_learn_shares(&model, label);
-    linear_learn(&model, label);
     neighbours_learn(&model, note, label);
+    linear_learn(&model);
+    if (is_judged) mixer_learn(model.head, &step);
 }
 
 /* A guess can tell a class's centre where to move. Priors, boundaries and the mixer would only confirm themselves. */

@@ -30,8 +30,8 @@ KERNEL void linear_score(const Auto *model, const AutoClass *group, float score[
     linear_join(part, score);
 }
 
-/* Uses up every class's linear scores. */
-KERNEL void linear_learn(const Auto *model, int label) {
+/* Turns every class's linear scores into its step. */
+KERNEL void linear_weigh(const Auto *model, int label) {
     float squares[LANES], size[LANES];
     EACH(l, LANES) {
         Vector sum = AT(IS_PLAIN, l); /* the bias is an input of 1 */
@@ -45,9 +45,16 @@ KERNEL void linear_learn(const Auto *model, int label) {
         for (int k = 0; k < model->classes; k++) best = larger(best, AT(model->verdict[k].linear, l));
         for (int k = 0; k < model->classes; k++)
             total += AT(model->verdict[k].linear, l) = rough_exp2(AT(model->verdict[k].linear, l) - best);
-        for (int k = 0; k < model->classes; k++) {
-            AutoClass *group = auto_class(model, k);
-            const Vector step = rate * ((float)(k == label) - AT(model->verdict[k].linear, l) / total);
+        for (int k = 0; k < model->classes; k++)
+            AT(model->verdict[k].linear, l) = rate * ((float)(k == label) - AT(model->verdict[k].linear, l) / total);
+    }
+}
+
+KERNEL void linear_learn(const Auto *model) {
+    for (int k = 0; k < model->classes; k++) {
+        AutoClass *group = auto_class(model, k);
+        EACH(l, LANES) {
+            const Vector step = AT(model->verdict[k].linear, l);
             AT(group->bias, l) += AT(IS_PLAIN, l) * step;
             EACH_INPUT(input, model) AT(slopes_of(group, input), l) += step * AT(input->squashed, l);
         }

@@ -105,26 +105,34 @@ KERNEL float mixer_replay(const AutoHead *head, const AutoNote *note, int label,
     return against;
 }
 
-/* One step of the filter, on the question "the true class, or one of the others?" */
-KERNEL void mixer_learn(AutoHead *head, const AutoNote *note, int label) {
-    if (note->classes) mixer_keep_records(head, note, label);
-    if (note->classes < 2 || label >= note->classes) return; /* no expert could have known a new class */
+/* One step of the filter, on the question "the true class, or one of the others?"
+ * mixer_replay begins it, mixer_weigh works it out, and mixer_learn takes it. */
+typedef struct {
     float lead[EXPERTS], gain[EXPERTS];
-    const float against = mixer_replay(head, note, label, lead);
-    const float miss = against / (1 + against), noise = miss * (1 - miss) + LEAST_NOISE;
+    float against, pull, shrink;
+} MixerStep;
+
+KERNEL void mixer_weigh(const AutoHead *head, MixerStep *step) {
+    const float miss = step->against / (1 + step->against), noise = miss * (1 - miss) + LEAST_NOISE;
     EACH(e, EXPERTS) {
         Vector even = everywhere(0), odd = even;
         for (int f = 0; f < EXPERTS; f += 2) {
-            even += AT(head->doubt[f], e) * lead[f];
-            odd += AT(head->doubt[f + 1], e) * lead[f + 1];
+            even += AT(head->doubt[f], e) * step->lead[f];
+            odd += AT(head->doubt[f + 1], e) * step->lead[f + 1];
         }
-        AT(gain, e) = clipped(FLUSH(even + odd), everywhere(1));
+        AT(step->gain, e) = clipped(FLUSH(even + odd), everywhere(1));
     }
-    const float damping = 1 / (1 + noise * float_max(mixer_dot(gain, lead), 0));
+    const float fit = first_lane(larger(everywhere(mixer_dot(step->gain, step->lead)), everywhere(0)));
+    const float damping = 1 / (1 + noise * fit);
+    step->pull = miss * damping, step->shrink = noise * damping;
+}
+
+KERNEL void mixer_learn(AutoHead *head, const MixerStep *step) {
+    const float pull = step->pull, shrink = step->shrink;
     EACH(e, EXPERTS) {
-        const Vector own = AT(gain, e);
-        AT(head->weight, e) = clipped(AT(head->weight, e) + miss * damping * own, everywhere(MOST_WEIGHT));
-        for (int f = 0; f < EXPERTS; f++) AT(head->doubt[f], e) -= (gain[f] * own) * (noise * damping);
+        const Vector own = AT(step->gain, e);
+        AT(head->weight, e) = clipped(AT(head->weight, e) + pull * own, everywhere(MOST_WEIGHT));
+        for (int f = 0; f < EXPERTS; f++) AT(head->doubt[f], e) -= (step->gain[f] * own) * shrink;
     }
     if (head->steps % PERIOD) return;
     for (int e = 0; e < EXPERTS; e++) {

@@ -24,14 +24,17 @@ static const float IS_VOTE[4][LANES] = {{[4] = 1}, {[5] = 1}, {[6] = 1}, {[7] = 
 static const float VOTE_GAIN[LANES] = {0, 0, 0, 0, 1, 1, 1, 16}; /* the last vote is a closeness, not yet its power */
 enum { REGISTERS = 8 }; /* so many vectors of distances are summed at once */
 
-/* The least of some positive numbers, with its index in place of its last bits. */
+/* The least of some positive numbers, with its index in place of its last bits. A tree waits less than a row. */
 KERNEL float neighbours_least(const float values[PROTOTYPES]) {
-    Vector least = everywhere(FLT_MAX);
+    Vector least[REGISTERS];
     EACH(i, PROTOTYPES) {
         const Integers index = truncated(AT(LANE_NUMBER, 0)) + i;
-        least = smaller(least, from_bits((bits_of(AT(values, i)) & -PROTOTYPES) | index));
+        const Vector marked = from_bits((bits_of(AT(values, i)) & -PROTOTYPES) | index);
+        least[i / WIDTH % REGISTERS] = i < REGISTERS * WIDTH ? marked : smaller(least[i / WIDTH % REGISTERS], marked);
     }
-    return least_lane(least);
+    for (int half = REGISTERS / 2; half; half /= 2)
+        for (int r = 0; r < half; r++) least[r] = smaller(least[r], least[r + half]);
+    return least_lane(least[0]);
 }
 
 KERNEL int neighbours_index(float least) {

@@ -74,9 +74,12 @@ KERNEL void views_of_note(Auto *model, const AutoSighting *sighting) {
     views_count(model);
 }
 
-KERNEL int views_need_frame(const AutoFeature *feature) {
-    return float_max(fabsf(feature->level[PLAIN]), fabsf(feature->spread[PLAIN] - 1)) > FRAME_SLACK;
+/* Only the first lane counts. */
+KERNEL Vector views_frame_error(const AutoFeature *feature) {
+    return larger(magnitude(AT(feature->level, PLAIN)), magnitude(AT(feature->spread, PLAIN) - 1.0f));
 }
+
+KERNEL int views_need_frame(const AutoFeature *feature) { return first_lane(views_frame_error(feature)) > FRAME_SLACK; }
 
 KERNEL int views_need_seed(const AutoFeature *feature) { return feature->leaps >= LEAPS || feature->crawls >= CRAWLS; }
 
@@ -84,7 +87,9 @@ KERNEL int views_need_seed(const AutoFeature *feature) { return feature->leaps >
 static int views_suspect(AutoFeature *feature, double value, int leap, int crawl) {
     const int first = ++feature->changes <= RECENT;
     if (first || leap || crawl) {
-        memmove(feature->recent + 1, feature->recent, (RECENT - 1) * sizeof(double));
+        double older[RECENT - 1]; /* memmove would be a call */
+        memcpy(older, feature->recent, sizeof older);
+        memcpy(feature->recent + 1, older, sizeof older);
         feature->recent[0] = value;
     }
     const int blatant = feature->changes < YOUNG || fabs(value - feature->anchor) < LEAST_SPREAD * feature->unit;
@@ -111,6 +116,7 @@ KERNEL void views_track(AutoFeature *feature, float framed, int changed) {
 KERNEL int views_follow(const Auto *model, const double *x, AutoSighting *sighting) {
     const AutoInput *input = model->input;
     int upkeep = 0;
+    Vector farthest = everywhere(0);
     for (int j = 0; j < model->features; j++) {
         AutoFeature *feature = &model->feature[j];
         const double value = SHRINK * x[j];
@@ -125,17 +131,20 @@ KERNEL int views_follow(const Auto *model, const double *x, AutoSighting *sighti
         sighting[j] = (AutoSighting){x[j], input->view[MEDIUM], input->view[FAST]};
         const float framed = input++->framed;
         const int wild = fabsf(framed) > WILD;
-        const int leap = wild | (fabsf(framed - feature->level[FAST]) > MISFIT * feature->spread[FAST]);
+        const int leap = wild || fabsf(framed - feature->level[FAST]) > MISFIT * feature->spread[FAST];
         const int crawl = fabs(value - feature->anchor) < feature->unit * (1 / MISFIT);
-        if (-changed & (leap | crawl | feature->leaps | feature->crawls | (feature->changes < RECENT))) {
-            upkeep |= views_suspect(feature, value, leap, crawl);
-        } else {
-            feature->anchor = feature->crawls ? feature->anchor : value;
+        const int is_settled = !(leap || feature->leaps || feature->crawls || feature->changes < RECENT);
+        if (is_settled && !(changed & crawl)) {
+            feature->anchor = feature->previous = value;
             feature->changes += (float)changed;
+            views_track(feature, framed, changed);
+        } else {
+            if (changed) upkeep |= views_suspect(feature, value, leap, crawl);
+            else if (!feature->crawls) feature->anchor = value;
+            feature->previous = value;
+            if (!wild) views_track(feature, framed, changed);
         }
-        feature->previous = value;
-        if (!wild) views_track(feature, framed, changed);
-        upkeep |= views_need_frame(feature);
+        farthest = larger(farthest, views_frame_error(feature));
     }
-    return upkeep;
+    return upkeep | (first_lane(farthest) > FRAME_SLACK);
 }
