@@ -206,9 +206,10 @@ def test_it_beats_the_best_peers_on_the_public_streams(data):
         {stream.name: measures(stream, replayed(stream)) for stream in event_streams(data)}, ["log_loss", "auc", "ap"]
     ).T
     best = best_peers(data)
-    assert (scores.log_loss / best.log_loss).mean() <= 0.95
+    assert (scores.log_loss / best.log_loss).mean() <= 0.94
     assert (scores.log_loss / best.log_loss).max() <= 1
     assert scores.auc.mean() > best.auc.mean()
+    assert scores.ap["card_payments"] >= 0.6
 
 
 def crossed(rows, classes):
@@ -246,3 +247,31 @@ def test_it_learns_sparse_events_of_many_names():
     model = EventClassifier()
     model.update_many(X[:4000], odds[:4000] > 0)
     assert evaluate(model, X[4000:], odds[4000:] > 0).accuracy > 0.8
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_it_tells_large_from_very_large(sign):
+    """The positives lie past nearly all the values that it has seen."""
+    rng, model = np.random.default_rng(0), EventClassifier()
+    amounts = rng.exponential(size=60_000)
+    model.update_many(sign * amounts[:, None], rng.random(len(amounts)) < np.where(amounts > 6.5, 0.9, 0.01))
+    large, very_large = (model.probabilities([sign * amount])[True] for amount in (5, 9))
+    assert large < 0.1 < 0.6 < very_large
+
+
+def test_values_that_are_new_share_what_is_learned_of_them():
+    rng, model = np.random.default_rng(0), EventClassifier(categories=[0])
+    is_new = rng.random(600) < 0.1
+    model.update_many(np.where(is_new, 100 + np.arange(600), rng.integers(5, size=600))[:, None], is_new)
+    assert model.probabilities([-1])[True] > 0.95 > 0.05 > model.probabilities([3])[True]
+
+
+@pytest.mark.parametrize("period", [2, 5, 20])
+def test_no_place_in_a_cycle_goes_unlearned(period):
+    """Lessons are sampled at even steps, which must not keep time with the events."""
+    codes = np.arange(20_000) % period
+    y = np.random.default_rng(0).random(len(codes)) < np.where(codes % 2, 0.02, 0.1)
+    table = evaluate(EventClassifier(categories=[0]), codes[:, None], y, probabilities=True)
+    said = table.probabilities[10_000:, list(table.classes).index(True)]
+    for code in range(period):
+        assert said[codes[10_000:] == code].mean() == pytest.approx(0.02 if code % 2 else 0.1, abs=0.03)

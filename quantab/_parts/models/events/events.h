@@ -16,7 +16,7 @@ enum {
     EVENTS_MOST_TEXT = MAX_TEXTS * (1 + MAX_TEXT_WORDS),
     EVENTS_MOST_CLASSES = 4096,
     EVENTS_LEAST_BYTES = 1000000, /* the smallest max_bytes */
-    EVENTS_SCRATCH_BYTES = 3500000,
+    EVENTS_SCRATCH_BYTES = 6000000,
 };
 
 void events_use_avx2(int yes);

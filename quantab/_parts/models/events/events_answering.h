@@ -42,9 +42,9 @@ static void judge(const Events *model, Scratch *scratch, int classes, const Fiel
                          (int16_t)heads, (int16_t)plural};
     memset(note, 0, header.size);
     *note = header;
-    fields_read(model, scratch->found, fields, note, scratch->yardstick);
+    fields_read(model, scratch, fields, note);
     texts_write(fields, note);
-    crosses_find(model, NULL, scratch, note);
+    crosses_find(model, scratch, note);
     start_tallies(model, tally, classes);
 
     int head[MOST_HEADS];
@@ -79,6 +79,7 @@ static void follow(Events *model, const Scratch *scratch, const Fields *fields, 
 static void explain(const Events *model, Scratch *scratch, int classes, const Note *note, double *shares) {
     float trust[EXPERTS];
     mixer_trust(&model->head.mixer, trust);
+    net_list(model, scratch, note, classes, ANSWERING);
     trust[STEADY] += trust[NET] * (1 - net_trust(model));
     for (int k = !is_plural(model, classes); k < classes; k++) {
         double *row = shares + (size_t)k * note->count;

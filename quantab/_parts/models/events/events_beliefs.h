@@ -29,10 +29,6 @@ KERNEL Belief belief_of(const Weight *weight, const Prior *prior, uint32_t age, 
     return (Belief){AT(weight->pull, l) * share, fading * share, fading};
 }
 
-KERNEL void means_of(const Weight *weight, const Prior *prior, uint32_t age, float *mean) {
-    EACH(l, PACES) AT(mean, l) = belief_of(weight, prior, age, l).mean;
-}
-
 /* Stands in for a weight that has no record. It is never written. */
 static const Weight BLANK;
 

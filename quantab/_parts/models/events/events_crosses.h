@@ -1,8 +1,8 @@
 /* Crosses of fields. Interactions are mostly among the fields that matter alone, so the few with the most sway lead,
  * and each pair of them is one more category for the linear model.
  *
- * A field's sway is the fading covariance of its part in the log odds with the label. A pair's prior is kept in a
- * record among the names, so it shrinks if the pair is of no use. */
+ * A field's sway is the fading covariance of its part in the log odds with the label. Each pair of seats has a prior
+ * of its own, which shrinks if the pair is of no use. */
 #pragma once
 
 #include "events_beliefs.h"
@@ -26,27 +26,36 @@ KERNEL uint32_t coarse_value(const Entry *entry) {
     return (uint32_t)(band + MOST_BAND + 0.5f);
 }
 
-/* Lists the crosses of a note whose names have been found. A late label thus teaches those of the present leaders. */
-KERNEL void crosses_find(const Events *model, Events *grown, Scratch *scratch, const Note *note) {
-    int field[LEADERS], leaders = 0;
-    uint32_t tag[LEADERS], value[LEADERS];
-    EACH_ENTRY(entry, j, note) {
-        const Name *name = scratch->found[j].name;
-        if (!name || !name->leads || leaders == LEADERS || !can_be_crossed(note, entry)) continue;
-        field[leaders] = j, tag[leaders] = entry->tag;
-        value[leaders++] = coarse_value(entry);
-    }
+KERNEL void seats_clear(Scratch *scratch) {
+    for (int seat = 0; seat < LEADERS; seat++) scratch->leader[seat] = NO_FIELD;
+}
+
+KERNEL void seats_take(Scratch *scratch, const Name *name, int field) {
+    if (name->seat) scratch->leader[name->seat - 1] = field;
+}
+
+/* Where the prior of two seats is, if a is the lower. */
+KERNEL int pair_of(int a, int b) { return b * (b - 1) / 2 + a; }
+
+/* Lists the crosses of a note whose leaders have taken their seats. A late label thus teaches those of the present
+ * leaders. A key does not depend on the seats, so a leader that comes back finds its weights. */
+KERNEL void crosses_find(const Events *model, Scratch *scratch, const Note *note) {
+    Seating *seating = table_find(&model->table[SEATINGS], 0);
+    uint64_t code[LEADERS];
     Cross *cross = scratch->cross;
-    for (int a = 0; a < leaders; a++)
-        for (int b = a + 1; b < leaders; b++) {
-            /* No field has a tag like this, nor a name such a key. */
-            const uint32_t pair = scramble((uint64_t)tag[a] << 32 | tag[b]) | TAG_FLAGS;
-            Name *name = reach(model, grown, NAMES, (uint64_t)pair << 32 | pair);
-            if (!name) continue;
-            if (grown && name->slot.uses == 1) name->prior = prior_of(CROSS_VARIANCE);
-            const uint32_t both = scramble((uint64_t)value[a] << 32 | value[b]);
-            *cross++ = (Cross){(uint64_t)pair << 32 | both, &name->prior, (int16_t)field[a], (int16_t)field[b]};
+    for (int b = 0; seating && b < LEADERS; b++) {
+        const int field = scratch->leader[b];
+        code[b] = 0;
+        if (field == NO_FIELD || !can_be_crossed(note, note_entry(note, field))) continue;
+        const Entry *entry = note_entry(note, field);
+        const uint64_t mixed = value_key(entry->tag, coarse_value(entry)) * 0xff51afd7ed558ccdu;
+        code[b] = (mixed ^ mixed >> 32) | 1;
+        for (int a = 0; a < b; a++) {
+            *cross = (Cross){code[a] * code[b], &seating->prior[pair_of(a, b)], (int16_t)scratch->leader[a],
+                             (int16_t)field};
+            cross += code[a] != 0;
         }
+    }
     scratch->crosses = (int)(cross - scratch->cross);
 }
 
@@ -63,27 +72,34 @@ static void challenge(Events *model, Name *name) {
     float least = FLT_MAX;
     for (int i = 0; i < LEADERS; i++) {
         Name *leader = table_find(&model->table[NAMES], head->leader[i]);
-        const float sway = leader && leader->leads ? float_max(sway_of(head, leader), 0) : -1;
+        const float sway = leader && leader->seat ? float_max(sway_of(head, leader), 0) : -1;
         if (sway < least) least = sway, weakest = leader, seat = i;
     }
     if (name->sway <= LEADER_LOYALTY * float_max(least, 0)) return;
-    if (weakest) weakest->leads = 0;
-    head->leader[seat] = (uint32_t)name->slot.key, name->leads = 1;
+    Seating *seating = reach(model, model, SEATINGS, 0);
+    if (!seating) return;
+    if (weakest) weakest->seat = 0;
+    head->leader[seat] = (uint32_t)name->slot.key, name->seat = (uint8_t)(seat + 1);
+    for (int b = 0; b < LEADERS; b++)
+        for (int a = 0; a < b; a++)
+            if (a == seat || b == seat || seating->slot.uses == 1)
+                seating->prior[pair_of(a, b)] = prior_of(CROSS_VARIANCE);
 }
 
 /* Adds to the sway of each field in a tally's list. `news` is the label less the class's rate, with its weight. */
-static void leaders_poll(Events *model, const Found *found, const Note *note, const Tally *tally, float news) {
+static void leaders_poll(Events *model, Found *found, const Note *note, const Tally *tally, float news) {
     Head *head = &model->head;
     Name *strongest = NULL;
     head->polls++;
-    for (const Term *term = tally->terms + 1; term < tally->fields_end; term++) {
-        if (!can_be_crossed(note, note_entry(note, term->field))) continue;
-        Name *name = found[term->field].name;
-        float mean[PACES];
-        means_of(term->weight, term->prior, head->age, mean);
-        const float sway = sway_of(head, name) + mean[STEADY] * term->x * news;
+    for (int j = 0; j < note->count; j++) found[j].part = 0;
+    for (const Term *term = tally->terms + 1; term < tally->fields_end; term++)
+        found[term->field].part += term->mean[STEADY] * term->x;
+    EACH_ENTRY(entry, j, note) {
+        Name *name = found[j].name;
+        if (!name || !can_be_crossed(note, entry)) continue;
+        const float sway = sway_of(head, name) + found[j].part * news;
         name->sway = FLUSH(float_clip(sway, MOST_SWAY)), name->polled = (uint16_t)head->polls;
-        if (!name->leads && (!strongest || name->sway > strongest->sway)) strongest = name;
+        if (!name->seat && (!strongest || name->sway > strongest->sway)) strongest = name;
     }
     if (strongest && head->polls > FIRST_POLLS) challenge(model, strongest);
 }

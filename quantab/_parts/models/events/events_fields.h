@@ -15,12 +15,13 @@ enum {
     YARDSTICK_IDLE = 10000, /* events without a yardstick before another quantity takes its place */
     GAP_UNIT = 512,         /* one doubling of a gap */
     USUAL_WINDOW = 32,      /* sightings in a value's usual gap and sizes */
+    ROUTINE_GAP = 5,        /* in doublings */
 };
 
 /* Divisors and bounds that bring each signal to a spread of about a half. */
 enum {
     BURST_DIVISOR = 77,
-    UNUSUAL_DIVISOR = 256,
+    UNUSUAL_DIVISOR = 160,
     SCORE_DIVISOR = 200,
     FOLD_DIVISOR = 256,
     FOLD_MIDDLE = 3 * SCORE_UNIT / 4,
@@ -44,7 +45,7 @@ KERNEL void read_quantity(const Events *model, double x, Found *found, Entry *en
     entry->is.quantity.absence = (int16_t)(SHARE_UNIT * (found->name ? found->name->absence : model->head.events > 0));
     if (!quantity) return;
     const Place place = place_of(quantity, x);
-    const int score = score_of(quantity, place);
+    const int score = score_of(quantity, place, x);
     found->is_tied = place.is_tied;
     found->swing = swing_of(quantity, x);
     entry->is.quantity.score = (int16_t)score;
@@ -53,6 +54,11 @@ KERNEL void read_quantity(const Events *model, double x, Found *found, Entry *en
     entry->signal[0][SWING] = (int8_t)(found->swing * SWING_UNIT);
     entry->signal[0][FOLD] = (int8_t)((abs(score) - FOLD_MIDDLE) / FOLD_DIVISOR);
     entry->signal[0][TAIL] = (int8_t)((score - held(score, TAIL_START)) / TAIL_DIVISOR);
+}
+
+/* A value that comes all the time has weights that say all there is to say, and is not described. */
+KERNEL int is_routine(const Cell *home) {
+    return home && home->slot.uses >= USUAL_WINDOW && home->log_gap < ROUTINE_GAP * GAP_UNIT;
 }
 
 /* `yardstick` holds the entries of the event's yardsticks, or NULL for one that it lacks. */
@@ -67,8 +73,11 @@ KERNEL void describe_value(const Events *model, const Cell *home, const Entry *c
 }
 
 /* Fills a zeroed note's entries, but for the signals that belong to classes. */
-KERNEL void fields_read(const Events *model, Found *found, const Fields *fields, Note *note, const Entry **yardstick) {
-    int room = note->heads ? MOST_FAMILIAR : 0;
+KERNEL void fields_read(const Events *model, Scratch *scratch, const Fields *fields, Note *note) {
+    Found *found = scratch->found;
+    const Entry **yardstick = scratch->yardstick;
+    int room = note->heads ? MOST_FAMILIAR : 0, described[MOST_FAMILIAR], unusual = 0;
+    seats_clear(scratch);
     for (int i = 0; i < YARDSTICKS; i++) yardstick[i] = NULL;
     EACH_ENTRY(entry, j, note) {
         const Field *field = &fields->field[j];
@@ -80,6 +89,7 @@ KERNEL void fields_read(const Events *model, Found *found, const Fields *fields,
         if (is_quantity && !(fabs(field->number) <= DBL_MAX)) continue;
         const int is_familiar = name && name->slot.uses >= FAMILIAR_AFTER && room-- > 0;
         const uint32_t tag = entry->tag = bare_tag | is_quantity * IS_QUANTITY | is_familiar * IS_FAMILIAR;
+        if (is_familiar) seats_take(scratch, name, j);
         if (is_quantity) {
             read_quantity(model, field->number, &found[j], entry);
             for (int i = 0; i < YARDSTICKS; i++)
@@ -87,10 +97,11 @@ KERNEL void fields_read(const Events *model, Found *found, const Fields *fields,
         } else {
             entry->is.value = field->words ? rough_length(field->words) : (uint32_t)(field->value ^ field->value >> 32);
             found[j].home = table_find(&model->table[CELLS], class_key(value_key(tag, entry->is.value), HOME));
+            if (is_familiar && !is_routine(found[j].home)) described[unusual++] = j;
         }
     }
-    EACH_ENTRY(entry, j, note)
-        if ((entry->tag & TAG_FLAGS) == IS_FAMILIAR) describe_value(model, found[j].home, yardstick, entry->signal[0]);
+    for (const int *j = described; j < described + unusual; j++)
+        describe_value(model, found[*j].home, yardstick, note_entry(note, *j)->signal[0]);
 }
 
 /* The record that reading found, unless an earlier field of this event has evicted it; or else a new one. */
@@ -166,9 +177,11 @@ KERNEL void fields_follow(Events *model, const Found *found, const Fields *field
 }
 
 /* Finds again, when a label comes, the records that hold the priors of a note's fields. */
-KERNEL void fields_recall(const Events *model, Found *found, const Note *note) {
+KERNEL void fields_recall(const Events *model, Scratch *scratch, const Note *note) {
+    seats_clear(scratch);
     EACH_ENTRY(entry, j, note) {
-        found[j].name = table_find(&model->table[NAMES], name_key(entry->tag));
-        found[j].home = NULL;
+        Name *name = scratch->found[j].name = table_find(&model->table[NAMES], name_key(entry->tag));
+        scratch->found[j].home = NULL;
+        if (name) seats_take(scratch, name, j);
     }
 }

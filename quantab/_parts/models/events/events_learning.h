@@ -10,11 +10,14 @@
 
 static const float RATE_FADE = 2e-5f;
 static const float SURPRISE_WINDOW = 256;
-static const float LINEAR_DULL = 0.4f; /* the linear model's chance to take a lesson of no surprise */
 
-/* The network's mean chances to take a lesson, and what is left of them where there is no surprise. */
-static const float FRESH_EFFORT = 0.25f, REPLAY_EFFORT = 0.25f, DULL = 0.2f;
-static const float YOUNG_EFFORT = 3, YOUTH = 2000; /* it tries so much harder for about so many lessons */
+/* The linear model's share of the lessons of no surprise, and what a surprise adds: so many times itself, or where
+ * surprises are rare, so much on average. */
+static const float LINEAR_DULL = 0.15f, LINEAR_KEENNESS = 3, LINEAR_EFFORT = 0.3f;
+
+/* The network's mean share of the fresh lessons, and of the old; and what is left of it where there is no surprise. */
+static const float NET_EFFORT = 0.06f, DULL = 0.2f;
+static const float YOUNG_EFFORT = 16, YOUTH = 2000; /* it tries so much harder for about so many lessons */
 
 /* The probability that was answered for a class, or 0 if the note does not say. */
 KERNEL float chance_on_arrival(const Note *note, uint32_t serial) {
@@ -46,46 +49,46 @@ KERNEL void rates_learn(Events *model, const Tally *tally, int classes, Lesson l
     model->class[lesson.k].count += weight;
 }
 
-/* Gives the network a lesson with a probability that averages about `effort`. */
+/* The network takes a share of the lessons, the larger for their surprise. */
 KERNEL void offer(Events *model, Scratch *scratch, int classes, const Note *note, Lesson lesson, float surprise,
-                  float effort, int purpose) {
-    const Head *head = &model->head;
-    const float eagerness = effort * (1 + YOUNG_EFFORT * YOUTH / (YOUTH + head->practice));
+                  int is_fresh) {
+    Head *head = &model->head;
+    const float eagerness = NET_EFFORT * (1 + YOUNG_EFFORT * YOUTH / (YOUTH + head->practice));
     const float chance = float_min(eagerness * (DULL + (1 - DULL) * surprise / (head->usual_surprise + 1e-4f)), 1);
-    if (!happens(chance, head->lessons, purpose)) return;
+    if (!is_due(is_fresh ? &head->credit.fresh : &head->credit.replayed, chance)) return;
     lesson.weight /= chance;
-    net_learn(model, scratch, note, classes, lesson, purpose == DRAW_FRESH);
+    net_learn(model, scratch, note, classes, lesson, is_fresh);
 }
 
 KERNEL void replay(Events *model, Scratch *scratch, int classes) {
     const Memory *memory = *pick(&model->memories, model->head.lessons, DRAW_RECALLED);
     const Lesson lesson = {class_of(model, classes, memory->serial), 0, memory->weight};
-    if (lesson.k < classes)
-        offer(model, scratch, classes, memory_note(memory), lesson, memory->surprise, REPLAY_EFFORT, DRAW_REPLAYED);
+    if (lesson.k < classes) offer(model, scratch, classes, memory_note(memory), lesson, memory->surprise, 0);
 }
 
-/* `final_weight` is 0 unless the label is known for good. Only then does it judge the experts and join the memories. */
+/* `final_weight` is 0 unless the label is known for good. Only then does it join the memories. */
 static void teach(Events *model, Scratch *scratch, int classes, const Note *note, Lesson lesson, float final_weight) {
     Head *head = &model->head;
     const uint32_t serial = model->class[lesson.k].serial;
     const float doubt = 1 - chance_on_arrival(note, serial);
     memories_prefetch(&model->memories, head->lessons + 1, 0);
     start_tallies(model, scratch->tally, classes);
-    const float chance = float_min(LINEAR_DULL + lesson.weight * doubt / (head->usual_surprise + 1e-4f), 1);
-    if (happens(chance, head->lessons, DRAW_LINEAR)) {
-        fields_recall(model, scratch->found, note);
-        crosses_find(model, model, scratch, note);
+    const float keenness = float_max(LINEAR_KEENNESS, LINEAR_EFFORT / (head->usual_surprise + 1e-4f));
+    const float chance = float_min(LINEAR_DULL + keenness * lesson.weight * doubt, 1);
+    if (is_due(&head->credit.linear, chance)) {
+        fields_recall(model, scratch, note);
+        crosses_find(model, scratch, note);
         linear_learn(model, scratch, note, classes, (Lesson){lesson.k, lesson.is_presumed, lesson.weight / chance});
     }
     memories_prefetch(&model->memories, head->lessons + 1, 1);
     rates_learn(model, scratch->tally, classes, lesson);
-    if (final_weight > 0 && note->count && note->heads)
-        mixer_learn(&head->mixer, note, serial, final_weight * relevance(model, note));
+    if (note->count && note->heads)
+        mixer_learn(&head->mixer, note, serial, lesson.is_presumed, lesson.weight * relevance(model, note));
     head->usual_surprise =
         FLUSH(head->usual_surprise + (lesson.weight * doubt - head->usual_surprise) / SURPRISE_WINDOW);
     if (++head->lessons <= NET_WAKES) return;
 
-    offer(model, scratch, classes, note, lesson, lesson.weight * doubt, FRESH_EFFORT, DRAW_FRESH);
+    offer(model, scratch, classes, note, lesson, lesson.weight * doubt, 1);
     head->practice = float_min(head->practice + 1, MOST_PRACTICE);
     if (!(final_weight > 0)) return;
     if (model->memories.count) replay(model, scratch, classes);

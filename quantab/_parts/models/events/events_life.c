@@ -9,12 +9,14 @@ static const struct {
 } PLAN[TABLES] = {
     [NAMES] = {sizeof(Name), 2, 14},  [QUANTITIES] = {sizeof(Quantity), 1, 8}, [CELLS] = {sizeof(Cell), 2, 48},
     [CURVES] = {sizeof(Curve), 0, 7}, [BLOCKS] = {sizeof(Block), 0, 3},        [ROWS] = {sizeof(Row), 2, 3},
+    [SEATINGS] = {sizeof(Seating), 0, 0},
 };
 
 enum {
     MEMORIES_PERCENT = 17,
+    TABLE_BYTES = 512, /* besides its percentage */
     /* The model itself, its classes, the list of memories, and the rounding of large arrays to whole pages. */
-    FIXED_BYTES = 4096 + 2 * EVENTS_MOST_CLASSES * sizeof(Class) + MOST_MEMORIES * 8 + 16 * 4096,
+    FIXED_BYTES = 4096 + TABLES * TABLE_BYTES + 2 * EVENTS_MOST_CLASSES * sizeof(Class) + MOST_MEMORIES * 8 + 16 * 4096,
 };
 
 Events *events_new(int64_t max_bytes) {
@@ -23,7 +25,7 @@ Events *events_new(int64_t max_bytes) {
     model->max_bytes = max_bytes > EVENTS_LEAST_BYTES ? max_bytes : EVENTS_LEAST_BYTES;
     const int64_t percent = (model->max_bytes - FIXED_BYTES) / 100;
     for (int t = 0; t < TABLES; t++)
-        model->table[t] = events_table(PLAN[t].size, PLAN[t].page_bits, PLAN[t].percent * percent);
+        model->table[t] = events_table(PLAN[t].size, PLAN[t].page_bits, TABLE_BYTES + PLAN[t].percent * percent);
     model->memories.most_bytes = MEMORIES_PERCENT * percent;
     events_start_head(&model->head);
     if (events_reserve(model, 2)) return model;

@@ -1,8 +1,9 @@
 /* A Bayesian softmax regression with a diagonal covariance.
  *
  * A category value owns a weight, and so does a word and a cross. A quantity owns a slope, and once familiar two bent
- * lines, along its score and along its swing. The steady and the passing pace learn as one model, whose weights are
- * their sums, so that a passing change does not disturb what lasts. Each other pace is a model of its own. */
+ * lines, along its score and along its swing; a familiar category has one along its values' novelty. The steady and the
+ * passing pace learn as one model, whose weights are their sums, so that a passing change does not disturb what lasts.
+ * Each other pace is a model of its own. */
 #pragma once
 
 #include "events_crosses.h"
@@ -16,12 +17,18 @@ static const float PRESENCE_VARIANCE = 0.2f;
 static const float SLOPE_VARIANCE = 0.1f;
 static const float BEND_VARIANCE = 0.03f;
 static const float SWING_VARIANCE = 0.003f;
+static const float NOVELTY_VARIANCE = 0.03f;
+
+static const float BENDS_A_DOUBLING = 2; /* of a value's novelty */
 
 static const float DOUBT = 0.35f;         /* about pi / 8, of the probit approximation */
 static const float LEAST_ABSENCE = 0.02f; /* a quantity that is missing less often has no weight for its presence */
 
-/* These bring a value's signals to a like spread. */
-static const float WEIGHT_SCALE = 5, FAST_SCALE = 2, LATEST_SCALE = 3, LATELY_SCALE = 5, TEXT_SCALE = 0.7f;
+/* These bring a value's signals to a like spread. Those of its weight lie in the lanes of their paces. */
+static const float MEAN_SCALE[SIGNALS] = {[LASTING] = 5 * SIGNAL_UNIT, [PASSING] = 2 * SIGNAL_UNIT};
+static const float LATEST_SCALE[SIGNALS] = {[LATEST] = 3 * SIGNAL_UNIT};
+static const float LATELY_SCALE[SIGNALS] = {[LATELY] = 5 * SIGNAL_UNIT};
+static const float TEXT_SCALE = 0.7f;
 
 /* A text of more than a few words starts with the say of so many categories. */
 static const float TEXT_WEIGHT = 1.5f, FEW_WORDS = 4;
@@ -31,63 +38,88 @@ enum { RESIDUAL_UNIT = 16384, SLOPE = 0, PRESENCE = 1 };
 /* The sum of one class's terms, and if `term` is not NULL a list of them. */
 typedef struct {
     Vector mean[PACES / WIDTH], variance[PACES / WIDTH];
+    Vector last[PACES / WIDTH]; /* the mean of the latest weight */
     Term *term;
     uint32_t age;
     int is_listed;
 } Sum;
 
 KERNEL void add_term(Sum *sum, const Weight *weight, const Prior *prior, float x, int field) {
+    Term *term = sum->term;
     EACH(l, PACES) {
         const Belief belief = belief_of(weight, prior, sum->age, l);
+        const Vector reach = belief.variance * x;
         sum->mean[l / WIDTH] += belief.mean * x;
-        sum->variance[l / WIDTH] += belief.variance * (x * x);
+        sum->variance[l / WIDTH] += reach * x;
+        sum->last[l / WIDTH] = belief.mean;
+        if (!sum->is_listed) continue;
+        AT(term->precision, l) = AT(weight->precision, l) / belief.fading;
+        AT(term->mean, l) = belief.mean, AT(term->reach, l) = reach;
     }
-    if (sum->is_listed) *sum->term++ = (Term){(Weight *)weight, (Prior *)prior, x, field};
+    if (!sum->is_listed) return;
+    term->weight = (Weight *)weight, term->prior = (Prior *)prior, term->x = x, term->field = field;
+    sum->term++;
 }
 
 KERNEL uint64_t cell_key(const Entry *entry, uint32_t value, uint32_t serial) {
     return class_key(value_key(entry->tag, value), serial);
 }
 
+/* A field's curve for one class, or NULL. A new one takes over the slope that has been learned so far. */
+KERNEL const Curve *curve_of(const Events *model, Events *grown, const Entry *entry, uint32_t serial) {
+    Curve *curve = reach(model, grown, CURVES, class_key(name_key(entry->tag), serial));
+    if (!grown || !curve || curve->slot.uses != 1) return curve;
+    const int is_quantity = entry->tag & IS_QUANTITY;
+    if (is_quantity) curve->slope = *weight_in(table_find(&model->table[CELLS], cell_key(entry, SLOPE, serial)));
+    curve->swing_prior = prior_of(is_quantity ? SWING_VARIANCE : NOVELTY_VARIANCE);
+    curve->bend_prior = prior_of(is_quantity ? BEND_VARIANCE : NOVELTY_VARIANCE);
+    return curve;
+}
+
+/* A place along a curve is shared between the two nearest bends. */
+KERNEL void add_bends(Sum *sum, const Curve *curve, float place, int j) {
+    const float along = between(place, 0, BENDS - 1.001f);
+    const int i = (int)along;
+    add_term(sum, &curve->bend[i], &curve->bend_prior, 1 - (along - (float)i), j);
+    add_term(sum, &curve->bend[i + 1], &curve->bend_prior, along - (float)i, j);
+}
+
 KERNEL void add_quantity(const Events *model, Events *grown, Sum *sum, const Entry *entry, const Found *found,
                          uint32_t serial, int j, int is_familiar) {
     const float score = entry->is.quantity.score * (1.0f / SCORE_UNIT);
-    if (entry->is.quantity.absence > LEAST_ABSENCE * SHARE_UNIT) {
+    if (entry->is.quantity.absence > (int)(LEAST_ABSENCE * SHARE_UNIT)) {
         const Cell *cell = reach(model, grown, CELLS, cell_key(entry, PRESENCE, serial));
         add_term(sum, weight_in(cell), &model->head.presence_prior, entry->is.quantity.absence * (1.0f / SHARE_UNIT),
                  j);
     }
-    Curve *curve = is_familiar ? reach(model, grown, CURVES, class_key(name_key(entry->tag), serial)) : NULL;
+    const Curve *curve = is_familiar ? curve_of(model, grown, entry, serial) : NULL;
     if (!curve) {
         if (score != 0)
             add_term(sum, weight_in(reach(model, grown, CELLS, cell_key(entry, SLOPE, serial))), &found->name->prior,
                      score, j);
         return;
     }
-    if (grown && curve->slot.uses == 1) {
-        curve->slope = *weight_in(table_find(&model->table[CELLS], cell_key(entry, SLOPE, serial)));
-        curve->swing_prior = prior_of(SWING_VARIANCE), curve->bend_prior = prior_of(BEND_VARIANCE);
-    }
-    /* The score is shared between the two nearest of evenly spaced bends. */
-    const float along = between((score + MOST_SCORE) * ((BENDS - 1) / (2.0f * MOST_SCORE)), 0, BENDS - 1.001f);
-    const int i = (int)along;
-    add_term(sum, &curve->bend[i], &curve->bend_prior, 1 - (along - (float)i), j);
-    add_term(sum, &curve->bend[i + 1], &curve->bend_prior, along - (float)i, j);
+    add_bends(sum, curve, (score + MOST_SCORE) * ((BENDS - 1) / (2.0f * MOST_SCORE)), j);
     add_term(sum, &curve->slope, &found->name->prior, score, j);
     add_term(sum, &curve->swing, &curve->swing_prior, entry->signal[0][SWING] * (1.0f / SWING_UNIT), j);
 }
 
+/* Values that have been seen about equally often share weights, which speak for those that have had few labels. */
+KERNEL void add_novelty(const Events *model, Events *grown, Sum *sum, const Entry *entry, uint32_t serial, int j) {
+    const Curve *curve = curve_of(model, grown, entry, serial);
+    const float novelty = entry->signal[0][NOVELTY];
+    if (!curve) return;
+    add_bends(sum, curve, BENDS_A_DOUBLING * float_log2(novelty), j);
+    add_term(sum, &curve->swing, &curve->swing_prior, novelty * (2.0f / SIGNAL_UNIT), j);
+}
+
 /* What the network is told of a category value and a class. */
-KERNEL void describe_cell(const Cell *cell, const Prior *prior, uint32_t age, float gain, int8_t *signal) {
-    float mean[PACES];
-    means_of(&cell->weight, prior, age, mean);
-    const float x[SIGNALS] = {mean[LASTING], mean[PASSING], cell->latest, cell->lately};
-    const float scale[SIGNALS] = {WEIGHT_SCALE, FAST_SCALE, LATEST_SCALE * gain, LATELY_SCALE * gain};
-    int32_t whole[SIGNALS];
-    EACH(i, SIGNALS)
-        INTEGERS_AT(whole, i) =
-            truncated(clipped(AT(x, i) * (AT(scale, i) * (float)SIGNAL_UNIT), everywhere(INT8_MAX)));
-    for (int i = 0; i < SIGNALS; i++) signal[i] = (int8_t)whole[i];
+KERNEL void describe_cell(const Cell *cell, const Sum *sum, float gain, int8_t *signal) {
+    const float latest = cell->latest * gain, lately = cell->lately * gain;
+    EACH(i, SIGNALS) {
+        const Vector residuals = AT(LATEST_SCALE, i) * latest + AT(LATELY_SCALE, i) * lately;
+        put_signals(signal + i, AT(MEAN_SCALE, i) * sum->last[i / WIDTH] + residuals);
+    }
 }
 
 /* A text's words share its name's prior. The more they are, the less each counts, so a long text weighs no more than a
@@ -138,12 +170,7 @@ KERNEL void linear_sum(const Events *model, Events *grown, Scratch *scratch, con
     add_term(&sum, weight_in(reach(model, grown, CELLS, class_key(0, serial))), &model->head.bias_prior, 1, NO_FIELD);
     EACH_ENTRY(entry, j, note) {
         const Found *found = &scratch->found[j];
-        if (!found->name || !entry->tag) continue;
-        if (entry->tag & IS_QUANTITY) {
-            const int is_familiar = entry->tag & IS_FAMILIAR && room-- > 0;
-            add_quantity(model, grown, &sum, entry, found, serial, j, is_familiar);
-            continue;
-        }
+        if (entry->tag & IS_QUANTITY || !entry->tag || !found->name) continue;
         const uint64_t key = cell_key(entry, entry->is.value, serial);
         /* A home cell counts events, not labels. */
         const Cell *cell = serial != HOME ? reach(model, grown, CELLS, key)
@@ -151,7 +178,15 @@ KERNEL void linear_sum(const Events *model, Events *grown, Scratch *scratch, con
                            : found->home  ? found->home
                                           : table_find(&model->table[CELLS], key);
         add_term(&sum, weight_in(cell), &found->name->prior, 1, j);
-        if (head >= 0 && cell) describe_cell(cell, &found->name->prior, sum.age, gain, entry->signal[1 + head]);
+        if (head >= 0 && cell) describe_cell(cell, &sum, gain, entry->signal[1 + head]);
+    }
+    tally->values_end = sum.term;
+    EACH_ENTRY(entry, j, note) {
+        const Found *found = &scratch->found[j];
+        if (!found->name) continue;
+        const int is_familiar = entry->tag & IS_FAMILIAR && room-- > 0;
+        if (entry->tag & IS_QUANTITY) add_quantity(model, grown, &sum, entry, found, serial, j, is_familiar);
+        else if (is_familiar && entry->signal[0][NOVELTY]) add_novelty(model, grown, &sum, entry, serial, j);
     }
     tally->fields_end = sum.term;
     for (const Cross *cross = scratch->cross; cross < scratch->cross + scratch->crosses; cross++)
@@ -180,9 +215,8 @@ static void linear_explain(const Events *model, Scratch *scratch, const Note *no
     const float say[PACES] = {trust[LASTING], trust[STEADY] + trust[PASSING], trust[PASSING], trust[QUICKEST]};
     linear_list(model, scratch, note, k);
     for (const Term *term = tally->terms + 1; term < tally->terms_end; term++) {
-        float mean[PACES], part = 0;
-        means_of(term->weight, term->prior, model->head.age, mean);
-        for (int l = 0; l < PACES; l++) part += say[l] * tally->damping[l] * mean[l] * term->x;
+        float part = 0;
+        for (int l = 0; l < PACES; l++) part += say[l] * tally->damping[l] * term->mean[l] * term->x;
         const ptrdiff_t cross = term - tally->fields_end;
         shares[term->field] += part / 2;
         shares[cross >= 0 && cross < scratch->crosses ? scratch->cross[cross].partner : term->field] += part / 2;

@@ -34,44 +34,48 @@ KERNEL void prior_learn(Prior *prior, Vector gradient, int l) {
         smaller(larger(precision, everywhere(LEAST_PRIOR_PRECISION)), everywhere(MOST_PRIOR_PRECISION));
 }
 
-/* One Newton step on the listed terms of class k. With `boost` above 0 the priors learn too, by so many steps. */
-KERNEL void weights_learn(const Tally *tally, const float *gains, const float *curvatures, uint32_t age, float boost) {
+/* One Newton step on the listed terms of class k. */
+KERNEL void weights_learn(const Tally *tally, const float *gains, const float *curvatures, uint32_t age) {
     for (const Term *term = tally->terms, *end = tally->terms_end; term < end; term++) {
         Weight *weight = term->weight;
-        Prior *prior = term->prior;
-        const float x = term->x;
+        const float *tightness = term->prior->precision, square = term->x * term->x;
         if (weight == &BLANK) continue;
         EACH(l, PACES) {
-            const Belief belief = belief_of(weight, prior, age, l);
-            const Vector tightness = AT(prior->precision, l), reach = belief.variance * x;
-            const Vector move = reach * AT(gains, l), curvature = AT(curvatures, l);
             /* The doubt of the other terms is noise to this one. */
-            const Vector noise = 1.0f + curvature * larger(AT(tally->variance, l) - reach * x, everywhere(0));
-            const Vector kept = AT(weight->precision, l) * noise + curvature * (x * x) * belief.fading;
-            const Vector precision = smaller(kept / (noise * belief.fading), everywhere(MOST_PRECISION));
+            const Vector others = larger(AT(tally->variance, l) - AT(term->reach, l) * term->x, everywhere(0));
+            const Vector curvature = AT(curvatures, l) / (1.0f + AT(curvatures, l) * others);
+            const Vector gained = AT(term->precision, l) + curvature * square;
+            const Vector precision = smaller(gained, everywhere(MOST_PRECISION));
+            const Vector mean = clipped(AT(term->mean, l) + AT(term->reach, l) * AT(gains, l), everywhere(MOST_ODDS));
+            AT(weight->pull, l) = FLUSH(mean) * (precision + AT(tightness, l));
             AT(weight->precision, l) = precision;
-            AT(weight->pull, l) = FLUSH(clipped(belief.mean + move, everywhere(MOST_ODDS))) * (precision + tightness);
-            if (boost > 0 && term->field != NO_FIELD)
-                prior_learn(prior, clipped(boost * move * belief.mean * tightness, everywhere(MOST_ODDS)), l);
         }
         weight->stamp = age;
     }
 }
 
-KERNEL void residuals_learn(const Note *note, const Tally *tally, float weight, float error) {
+/* The same lesson for their priors, but for that of the bias, as so many steps. */
+KERNEL void priors_learn(const Tally *tally, const float *gains, float steps) {
+    for (const Term *term = tally->terms + 1, *end = tally->terms_end; term < end; term++) {
+        Prior *prior = term->prior;
+        EACH(l, PACES) {
+            const Vector move = AT(term->reach, l) * (steps * AT(gains, l));
+            prior_learn(prior, clipped(move * AT(term->mean, l) * AT(prior->precision, l), everywhere(MOST_ODDS)), l);
+        }
+    }
+}
+
+KERNEL void residuals_learn(const Tally *tally, float weight, float error) {
     const float rate = float_min(weight, 1 / LATEST_RATE), target = RESIDUAL_UNIT * error;
-    const Note header = *note;
-    const char *entries = (const char *)note_entry(note, 0);
-    for (const Term *term = tally->terms + 1; term < tally->fields_end; term++) {
-        const Entry *entry = (const Entry *)(entries + term->field * entry_bytes(header.heads));
-        if (entry->tag & IS_QUANTITY || term->weight == &BLANK) continue;
+    for (const Term *term = tally->terms + 1; term < tally->values_end; term++) {
+        if (term->weight == &BLANK) continue;
         Cell *cell = cell_of_weight(term->weight);
         cell->latest = (int16_t)(cell->latest + LATEST_RATE * rate * (target - cell->latest));
         cell->lately = (int16_t)(cell->lately + LATELY_RATE * rate * (target - cell->lately));
     }
 }
 
-KERNEL void linear_step(Events *model, const Scratch *scratch, const Note *note, Lesson lesson, int k) {
+KERNEL void linear_step(Events *model, Scratch *scratch, const Note *note, Lesson lesson, int k) {
     const Tally *tallies = scratch->tally, tally = tallies[k];
     const float *presumed = tallies[lesson.k].chance;
     const float sure = 1 - SURE_ENOUGH * (1 - tallies[lesson.k].rate);
@@ -85,17 +89,16 @@ KERNEL void linear_step(Events *model, const Scratch *scratch, const Note *note,
         AT(gain, l) = clipped(weight * ((float)(k == lesson.k) - chance) / (1.0f + AT(curvature, l) * total),
                               MOST_STEP / (total * AT(tally.damping, l)));
     }
+    weights_learn(&tally, gain, curvature, model->head.age);
     /* Priors and leaders move slowly, so they learn from a sample of the lessons, chosen by surprise. */
     const float error = residual(lesson, k, tally.chance[0]), weight = weight_at(lesson, presumed[0]);
     const float effort = float_min(PRIOR_EFFORT * weight * fabsf(error), 1);
-    if (happens(effort, model->head.lessons, DRAW_PRIORS)) {
+    if (is_due(&model->head.credit.priors, effort)) {
         const float news = float_clip(weight * residual(lesson, k, tally.rate) / effort, MOST_RELATIVE_WEIGHT);
         leaders_poll(model, scratch->found, note, &tally, news);
-        weights_learn(&tally, gain, curvature, model->head.age, 1 / effort);
-    } else {
-        weights_learn(&tally, gain, curvature, model->head.age, 0);
+        priors_learn(&tally, gain, 1 / effort);
     }
-    residuals_learn(note, &tally, weight, error);
+    residuals_learn(&tally, weight, error);
 }
 
 KERNEL void linear_chances(Tally *tally, int classes) {
@@ -109,7 +112,7 @@ KERNEL void linear_chances(Tally *tally, int classes) {
 
 static void linear_learn(Events *model, Scratch *scratch, const Note *note, int classes, Lesson lesson) {
     const int first = !is_plural(model, classes);
-    const int most_terms = 1 + MOST_CROSSES + 2 * note->count + 3 * MOST_FAMILIAR + note->text_length;
+    const int most_terms = 1 + CROSSES + 2 * note->count + 3 * MOST_FAMILIAR + note->text_length;
     const int all_fit = classes <= MOST_HEADS && (classes - first) * most_terms <= MOST_TERMS;
     Tally *tally = scratch->tally;
     for (int k = first; k < classes; k++) {

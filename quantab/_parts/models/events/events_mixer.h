@@ -6,8 +6,8 @@
 
 #include "events_scratch.h"
 
-static const float FIRST_NET_WEIGHT = 0.4f;
-static const float MIXER_VARIANCE = 0.01f, MIXER_DRIFT = 3e-8f; /* of a weight: at first, and gained with each label */
+static const float FIRST_NET_WEIGHT = 0.33f;
+static const float MIXER_VARIANCE = 0.02f, MIXER_DRIFT = 3e-7f; /* of a weight: at first, and gained with each label */
 static const float LEAST_TRUST = -0.1f, MOST_TRUST = 1.1f;      /* in one expert, and in all together */
 static const float RATES_LEEWAY = 0.2f;
 static const float FORGIVEN_LAG = 10;    /* in log loss, summed over labels */
@@ -76,19 +76,21 @@ KERNEL void keep_modest(float *weight) {
     for (int e = 0; total > MOST_TRUST && e < RATES; e++) weight[e] *= MOST_TRUST / total;
 }
 
-/* Learns from the choice among the note's classes, if the label is one of them. */
-static void mixer_learn(Mixer *mixer, const Note *note, uint32_t label, float weight) {
+/* Learns from the choice among the note's classes, if the label is one of them. Presumptions and reports teach
+ * it too, or it would keep its first weights until a whole ttl had passed. */
+static void mixer_learn(Mixer *mixer, const Note *note, uint32_t label, int is_presumed, float given_weight) {
     Tally tally[MOST_HEADS];
     uint32_t serial[MOST_HEADS];
     const int count = unpack_verdicts(note, tally, serial);
-    Lesson lesson = {-1, 0, weight};
+    Lesson lesson = {-1, is_presumed, given_weight};
     for (int i = 0; i < count; i++) {
         tally[i].mixed = mixed_odds(mixer->weight, tally[i].odds);
         if (serial[i] == label) lesson.k = i;
     }
     if (lesson.k < 0) return;
     softmax(tally, count);
-    lag_learn(mixer, tally, count, lesson);
+    const float weight = weight_at(lesson, tally[lesson.k].mixed);
+    lag_learn(mixer, tally, count, (Lesson){lesson.k, 0, weight});
 
     float gradient[LANES] = {0}, gain[LANES] = {0}, spread[LANES];
     for (int i = !note->is_plural; i < count; i++)

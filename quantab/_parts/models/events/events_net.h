@@ -19,7 +19,7 @@ static const float HALF_TRUSTED = 200; /* lessons */
 static const float MOST_PRACTICE = 1e6f;
 
 /* AdaGrad's rates, its least energies, and the share of the whole network's energy that is added to each. */
-static const float BLOCK_RATE = 0.3f, ROW_RATE = 0.1f, OUTPUT_RATE = 0.05f;
+static const float BLOCK_RATE = 0.3f, ROW_RATE = 0.1f, OUTPUT_RATE = 0.1f;
 static const float NET_CALM = 0.01f, OUTPUT_CALM = 1, SHARED_CALM = 0.03f;
 static const float NET_FADE = 1e-4f; /* of every energy, so that the rates do not fall with age */
 static const float LEAST_GRADIENT = 1e-4f;
@@ -45,24 +45,44 @@ static void scatter(float *weight, int count, uint64_t key, float deviation) {
     for (int i = 0; i < count; i++) weight[i] = ((float)(draw(key, i) >> 16) - 32767.5f) * (deviation / 18918);
 }
 
-KERNEL Group *add_group(const Events *model, Events *grown, Group *group, uint64_t key, const int8_t *signal,
-                        int field) {
-    Block *block = reach(model, grown, BLOCKS, key);
-    if (!block) return group;
-    if (grown && block->slot.uses == 1)
-        for (int i = 0; i < SIGNALS; i++)
-            for (int copy = 0; copy < COPIES; copy++) scatter(block->weight[copy][i], HIDDEN, key + i, FIRST_BLOCK);
-    int32_t whole[SIGNALS];
-    for (int i = 0; i < SIGNALS; i++) whole[i] = signal[i];
-    EACH(i, SIGNALS) AT(group->x, i) = floated(INTEGERS_AT(whole, i)) * (1.0f / SIGNAL_UNIT);
-    group->block = block, group->field = field;
-    return group + 1;
+/* What each byte of a signal stands for. A vector is filled from here in one step. */
+#define FROM_1(byte) ((((byte) ^ 128) - 128) * (1.0f / SIGNAL_UNIT))
+#define FROM_4(byte) FROM_1(byte), FROM_1(byte + 1), FROM_1(byte + 2), FROM_1(byte + 3)
+#define FROM_16(byte) FROM_4(byte), FROM_4(byte + 4), FROM_4(byte + 8), FROM_4(byte + 12)
+#define FROM_64(byte) FROM_16(byte), FROM_16(byte + 16), FROM_16(byte + 32), FROM_16(byte + 48)
+static const float SIGNAL_VALUE[256] = {FROM_64(0), FROM_64(64), FROM_64(128), FROM_64(192)};
+
+KERNEL float value_of(int8_t signal) { return SIGNAL_VALUE[(uint8_t)signal]; }
+
+/* The hidden units' sums so far, and the ends of the layer's lists. */
+typedef struct {
+    Units sum[STRIPS];
+    Group *group;
+    int rows, copy, is_listed;
+} Gathering;
+
+static void start_block(Block *block) {
+    for (int i = 0; i < SIGNALS; i++)
+        for (int copy = 0; copy < COPIES; copy++)
+            scatter(block->weight[copy][i], HIDDEN, block->slot.key + i, FIRST_BLOCK);
 }
 
-KERNEL void add_row(Layer *layer, Row *row, int field) {
-    layer->row[layer->rows] = row;
-    layer->row_field[layer->rows] = field;
-    layer->rows += row != NULL;
+KERNEL void add_group(const Events *model, Events *grown, Gathering *so_far, uint64_t key, const int8_t *signal,
+                      int field) {
+    Block *block = reach(model, grown, BLOCKS, key);
+    if (!block) return;
+    if (grown && block->slot.uses == 1) start_block(block);
+    const float (*weight)[HIDDEN] = block->weight[so_far->copy];
+    EACH_STRIP(s)
+        so_far->sum[s] += (STRIP(weight[0], s) * value_of(signal[0]) + STRIP(weight[1], s) * value_of(signal[1])) +
+                          (STRIP(weight[2], s) * value_of(signal[2]) + STRIP(weight[3], s) * value_of(signal[3]));
+    if (so_far->is_listed) *so_far->group++ = (Group){block, signal, field};
+}
+
+KERNEL void add_row(Layer *layer, Gathering *so_far, Row *row, int field) {
+    if (!row) return;
+    EACH_STRIP(s) so_far->sum[s] += STRIP(row->weight[so_far->copy], s);
+    if (so_far->is_listed) layer->row[so_far->rows] = row, layer->row_field[so_far->rows++] = field;
 }
 
 /* What a pace's log odds add to those of the one before it, or for the first to the rates. */
@@ -70,46 +90,35 @@ KERNEL int step_at(const Verdict *verdict, int pace) {
     return verdict->odds[pace] - verdict->odds[pace ? pace - 1 : RATES];
 }
 
-KERNEL void net_gather(const Events *model, Events *grown, Layer *layer, const Note *note) {
-    Group *group = layer->group;
+/* Sets the hidden units, and lists their inputs if asked to. */
+KERNEL void net_forward(const Events *model, Events *grown, Layer *layer, const Note *note, int copy, int is_listed) {
+    Gathering so_far = {.group = layer->group, .copy = copy, .is_listed = is_listed};
+    const Verdict *verdicts = note_verdicts(note);
     const int heads = note->heads;
     int fields = 0;
-    layer->rows = 0;
-    add_row(layer, reach(model, grown, ROWS, 0), NO_FIELD);
+    add_row(layer, &so_far, reach(model, grown, ROWS, 0), NO_FIELD);
     EACH_ENTRY(entry, j, note) {
-        if (!(entry->tag & IS_FAMILIAR) || !heads || fields == MOST_FAMILIAR) continue;
+        if (!(entry->tag & IS_FAMILIAR)) continue;
+        if (!heads || fields == MOST_FAMILIAR) break;
         const uint64_t key = value_key(entry->tag, 0);
         fields++;
-        group = add_group(model, grown, group, key, entry->signal[0], j);
+        if (entry->tag & IS_QUANTITY || entry->signal[0][NOVELTY])
+            add_group(model, grown, &so_far, key, entry->signal[0], j);
         if (entry->tag & IS_QUANTITY) continue;
         for (int i = 0; i < heads; i++)
-            group =
-                add_group(model, grown, group, class_key(key, note_verdicts(note)[i].serial), entry->signal[1 + i], j);
+            add_group(model, grown, &so_far, class_key(key, verdicts[i].serial), entry->signal[1 + i], j);
         if (entry->signal[0][NOVELTY] < COMMON * SIGNAL_UNIT)
-            add_row(layer, reach(model, grown, ROWS, key | entry->is.value), j);
+            add_row(layer, &so_far, reach(model, grown, ROWS, key | entry->is.value), j);
     }
     for (int i = 0; i < heads; i++) {
-        const Verdict *verdict = &note_verdicts(note)[i];
-        int8_t signal[PACES];
-        for (int l = 0; l < PACES; l++) signal[l] = to_signal(step_at(verdict, l) / (l ? STEP_DIVISOR : ODDS_DIVISOR));
-        group = add_group(model, grown, group, class_key(1, verdict->serial), signal, NO_FIELD - i);
+        int8_t *signal = layer->opinion[i];
+        for (int l = 0; l < PACES; l++)
+            signal[l] = to_signal(step_at(&verdicts[i], l) / (l ? STEP_DIVISOR : ODDS_DIVISOR));
+        add_group(model, grown, &so_far, class_key(1, verdicts[i].serial), signal, NO_FIELD - i);
     }
-    layer->groups = (int)(group - layer->group);
+    layer->groups = (int)(so_far.group - layer->group), layer->rows = so_far.rows;
     layer->scale = sqrtf(USUAL_FIELDS / float_max((float)fields, USUAL_FIELDS));
-}
-
-static void net_forward(Layer *layer, int copy) {
-    Units sum[STRIPS] = {0};
-    for (const Group *group = layer->group; group < layer->group + layer->groups; group++) {
-        const float (*weight)[HIDDEN] = group->block->weight[copy];
-        const float *x = group->x;
-        EACH_STRIP(s)
-            sum[s] += (STRIP(weight[0], s) * x[0] + STRIP(weight[1], s) * x[1]) +
-                      (STRIP(weight[2], s) * x[2] + STRIP(weight[3], s) * x[3]);
-    }
-    for (int i = 0; i < layer->rows; i++)
-        EACH_STRIP(s) sum[s] += STRIP(layer->row[i]->weight[copy], s);
-    EACH_STRIP(s) STRIP(layer->sum, s) = sum[s] * layer->scale;
+    EACH_STRIP(s) STRIP(layer->sum, s) = so_far.sum[s] * layer->scale;
     EACH(h, HIDDEN) AT(layer->unit, h) = larger(AT(layer->sum, h), AT(layer->sum, h) * LEAK);
 }
 
@@ -120,9 +129,10 @@ static void net_backward(const Layer *layer, const float *gradient, float power,
     EACH_STRIP(s) along[s] = STRIP(gradient, s);
     for (const Group *group = layer->group, *end = group + layer->groups; group < end; group++) {
         Block *block = group->block;
-        float step[SIGNALS];
+        float input[SIGNALS], step[SIGNALS];
+        for (int i = 0; i < SIGNALS; i++) input[i] = value_of(group->signal[i]);
         EACH(i, SIGNALS) {
-            const Vector x = AT(group->x, i), energy = FLUSH(AT(block->energy, i) * (1 - NET_FADE) + power * (x * x));
+            const Vector x = AT(input, i), energy = FLUSH(AT(block->energy, i) * (1 - NET_FADE) + power * (x * x));
             AT(block->energy, i) = energy;
             AT(step, i) = BLOCK_RATE * x / root(energy + calm);
         }
@@ -152,9 +162,9 @@ static void start_output(Row *output, int is_one_of_many) {
 }
 
 /* Sets the network's log odds for each class. */
-KERNEL void net_run(const Events *model, Events *grown, Scratch *scratch, const Note *note, int classes, int copy) {
-    net_gather(model, grown, &scratch->layer, note);
-    net_forward(&scratch->layer, copy);
+KERNEL void net_run(const Events *model, Events *grown, Scratch *scratch, const Note *note, int classes, int copy,
+                    int is_listed) {
+    net_forward(model, grown, &scratch->layer, note, copy, is_listed);
     for (int k = !is_plural(model, classes); k < classes; k++) {
         Tally *tally = &scratch->tally[k];
         const uint64_t key = class_key(0, model->class[k].serial);
@@ -168,13 +178,13 @@ KERNEL void net_run(const Events *model, Events *grown, Scratch *scratch, const 
 /* While the network is young, a copy of the linear model speaks for it in part. */
 KERNEL float net_trust(const Events *model) { return model->head.practice / (model->head.practice + HALF_TRUSTED); }
 
-static void net_read(const Events *model, Scratch *scratch, const Note *note, int classes, int copy) {
-    net_run(model, NULL, scratch, note, classes, copy);
+static void net_list(const Events *model, Scratch *scratch, const Note *note, int classes, int copy) {
+    net_run(model, NULL, scratch, note, classes, copy, 1);
 }
 
-KERNEL void net_score(const Events *model, Scratch *scratch, const Note *note, int classes) {
+static void net_score(const Events *model, Scratch *scratch, const Note *note, int classes) {
     const float trust = net_trust(model);
-    net_read(model, scratch, note, classes, ANSWERING);
+    net_run(model, NULL, scratch, note, classes, ANSWERING, 0);
     for (Tally *tally = scratch->tally; tally < scratch->tally + classes; tally++)
         tally->odds[NET] = trust * tally->odds[NET] + (1 - trust) * tally->odds[STEADY];
 }
@@ -202,8 +212,8 @@ static void net_average(const Events *model, const Layer *layer, const Tally *ta
 static void net_learn(Events *model, Scratch *scratch, const Note *note, int classes, Lesson lesson, int is_fresh) {
     const Layer *layer = &scratch->layer;
     Tally *tally = scratch->tally;
-    if (is_fresh) net_run(model, model, scratch, note, classes, LEARNING);
-    else net_read(model, scratch, note, classes, LEARNING);
+    if (is_fresh) net_run(model, model, scratch, note, classes, LEARNING, 1);
+    else net_list(model, scratch, note, classes, LEARNING);
     for (int k = 0; k < classes; k++) tally[k].mixed = tally[k].odds[NET];
     softmax(tally, classes);
     const float weight = weight_at(lesson, tally[lesson.k].mixed);
@@ -238,7 +248,7 @@ static void net_explain(const Layer *layer, const Note *note, const Row *output,
     EACH(h, HIDDEN) AT(back, h) = trust * AT(output->weight[ANSWERING], h) * net_slope(layer, h);
     for (const Group *group = layer->group; group < layer->group + layer->groups; group++)
         for (int i = 0; i < SIGNALS; i++) {
-            const float part = group->x[i] * hidden_dot(group->block->weight[ANSWERING][i], back);
+            const float part = value_of(group->signal[i]) * hidden_dot(group->block->weight[ANSWERING][i], back);
             const int head = NO_FIELD - group->field;
             if (head < 0) shares[group->field] += part;
             if (head < 0 || part == 0) continue;

@@ -9,6 +9,10 @@
 #include "base/vector.h"
 #include "events.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 enum {
     LASTING,  /* the linear model's paces of forgetting */
     STEADY,   /* speaks where only one can */
@@ -57,7 +61,7 @@ typedef struct {
 
 enum { NOVELTY, BURST, UNUSUAL };                  /* a category's first group; UNUSUAL takes the rest */
 enum { SCORE, SWING, FOLD, TAIL };                 /* a quantity's only group */
-enum { SLOW_WEIGHT, FAST_WEIGHT, LATEST, LATELY }; /* a category's group for one class */
+enum { SLOW_WEIGHT, LATEST, FAST_WEIGHT, LATELY }; /* a category's group for one class */
 
 KERNEL int64_t entry_bytes(int heads) { return sizeof(Entry) + (heads ? SIGNALS * (1 + heads) : 0); }
 
@@ -90,3 +94,17 @@ KERNEL int held(int x, int limit) {
 
 KERNEL int16_t fixed16(float x) { return (int16_t)float_clip(x, INT16_MAX); }
 KERNEL int8_t to_signal(int x) { return (int8_t)held(x, INT8_MAX); }
+
+/* Writes a vector's worth of signals. */
+KERNEL void put_signals(int8_t *signal, Vector x) {
+    const Integers whole = truncated(clipped(x, everywhere(INT8_MAX)));
+#if WIDTH == 4 && defined(__SSE2__)
+    const __m128i halves = _mm_packs_epi32((__m128i)whole, (__m128i)whole);
+    const int32_t bytes = _mm_cvtsi128_si32(_mm_packs_epi16(halves, halves));
+    memcpy(signal, &bytes, sizeof bytes);
+#else
+    int32_t lane[WIDTH];
+    INTEGERS_AT(lane, 0) = whole;
+    for (int l = 0; l < WIDTH; l++) signal[l] = (int8_t)lane[l];
+#endif
+}

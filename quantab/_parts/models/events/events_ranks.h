@@ -1,4 +1,4 @@
-/* Where a quantity stands among its earlier values. Only order matters, so units, offsets and spikes do not.
+/* Where a quantity stands among its earlier values. Units, offsets and spikes do not matter.
  *
  * A few values that came are kept as knots, each with the fading share of values under it and at it, which makes ties
  * exact. A value that falls into a crowded gap becomes a knot, in place of the one that is missed least. Crowding is
@@ -13,9 +13,10 @@ enum {
 };
 
 static const float RANK_WINDOW = 4096;
+static const float BEYOND = 3; /* the most log odds that a value gains past the outermost knot */
 
 /* The scale of crowding: log odds out to this share from either end, plus so many times the share. */
-static const float TAIL_SHARE = 0.0005f, MIDDLE_STRETCH = 8;
+static const float TAIL_SHARE = 0.0002f, MIDDLE_STRETCH = 8;
 static const float CROWDED = 1.2f;      /* a narrower gap takes no knot */
 static const float KNOT_LOYALTY = 1.4f; /* how much wider it must be than the gap that the change opens */
 
@@ -28,25 +29,28 @@ KERNEL double bounded_spread(double x) { return x < DBL_MIN ? DBL_MIN : x < DBL_
 typedef struct {
     int knot, is_tied;
     float low, high;
-    float part; /* of the way between two knots; negative where there are not two */
 } Place;
 
+KERNEL int knots_under(const Quantity *ranks, double x) {
+#if WIDTH == 1
+    int count = 0;
+    for (int i = 0; i < KNOTS; i++) count += ranks->knot[i] < x;
+    return count;
+#else
+    typedef double Pair __attribute__((vector_size(16), aligned(8), may_alias));
+    const Pair *pair = (const Pair *)ranks->knot, both = {x, x};
+    Integers count = {0};
+    for (int i = 0; i < KNOTS / 2; i++) count -= (Integers)(pair[i] < both);
+    return count[0] + count[2];
+#endif
+}
+
 KERNEL Place place_of(const Quantity *ranks, double x) {
-    int i = 0;
-    for (int quarter = 1; quarter < 4; quarter++) i += ranks->knot[quarter * (KNOTS / 4) - 1] < x;
-    const double *near = &ranks->knot[i *= KNOTS / 4];
-    for (int step = 0; step < KNOTS / 4; step++) i += near[step] < x;
+    int i = knots_under(ranks, x);
     if (i > ranks->knots) i = ranks->knots;
     const int is_inside = i < ranks->knots;
-    if (is_inside && ranks->knot[i] == x) return (Place){i, 1, ranks->below[i], ranks->through[i], -1};
-    const float low = i ? ranks->through[i - 1] : 0, high = is_inside ? ranks->below[i] : 1;
-    double part = -1;
-    if (i && is_inside) {
-        /* Halves cannot overflow. */
-        const double from = 0.5 * ranks->knot[i - 1], width = 0.5 * ranks->knot[i] - from, gone = 0.5 * x - from;
-        if (gone >= 0 && gone < width) part = gone / width;
-    }
-    return (Place){i, 0, low, high, (float)part};
+    if (is_inside && ranks->knot[i] == x) return (Place){i, 1, ranks->below[i], ranks->through[i]};
+    return (Place){i, 0, i ? ranks->through[i - 1] : 0, is_inside ? ranks->below[i] : 1};
 }
 
 KERNEL float rank_odds(const Quantity *ranks, float share) {
@@ -54,17 +58,31 @@ KERNEL float rank_odds(const Quantity *ranks, float share) {
     return (float)(log_bits(under + 0.5f) - log_bits(seen - under + 0.5f));
 }
 
+/* How far x has come from `from` toward `to`, or -1 if it is not between them. Halves cannot overflow. */
+KERNEL float part_of_way(double from, double x, double to) {
+    const double width = 0.5 * to - 0.5 * from, gone = 0.5 * x - 0.5 * from;
+    return gone >= 0 && gone < width ? (float)(gone / width) : -1;
+}
+
 /* The log odds of the rank, in log_bits. They are nearly straight between knots, so a change of knots moves them
- * little. */
-KERNEL float odds_of(const Quantity *ranks, Place place) {
-    if (place.part < 0) return rank_odds(ranks, 0.5f * (place.low + place.high));
-    const float low = rank_odds(ranks, place.low);
-    return low + place.part * (rank_odds(ranks, place.high) - low);
+ * little. Past the outermost they go on rising, ever more slowly, so that large is told from very large. */
+KERNEL float odds_of(const Quantity *ranks, Place place, double x) {
+    const double *knot = ranks->knot;
+    const int i = place.knot;
+    if (!place.is_tied && i && i < ranks->knots) {
+        const float part = part_of_way(knot[i - 1], x, knot[i]), low = rank_odds(ranks, place.low);
+        if (part >= 0) return low + part * (rank_odds(ranks, place.high) - low);
+    } else if (!place.is_tied && ranks->knots == KNOTS) {
+        const float part = i ? part_of_way(knot[KNOTS - 2], knot[KNOTS - 1], x) : part_of_way(-knot[1], -knot[0], -x);
+        const float beyond = BEYOND * (0x1p23f / LN2) * (1 - part);
+        if (part >= 0) return i ? rank_odds(ranks, place.low) + beyond : rank_odds(ranks, place.high) - beyond;
+    }
+    return rank_odds(ranks, 0.5f * (place.low + place.high));
 }
 
 /* The same, scaled to be about normal. */
-KERNEL int score_of(const Quantity *ranks, Place place) {
-    return (int)float_clip(odds_of(ranks, place) * (1.0f / BITS_PER_SCORE), MOST_SCORE * SCORE_UNIT);
+KERNEL int score_of(const Quantity *ranks, Place place, double x) {
+    return (int)float_clip(odds_of(ranks, place, x) * (1.0f / BITS_PER_SCORE), MOST_SCORE * SCORE_UNIT);
 }
 
 KERNEL float stretched(float share) {
@@ -86,7 +104,7 @@ static int spare_knot(const Quantity *ranks, Place place) {
 
 /* Puts x among the knots by shifting those between it and the free index, and gives its index. */
 static int insert_knot(Quantity *ranks, double x, Place place, int free_index) {
-    const float share = 1 / (1 + float_exp2(odds_of(ranks, place) * -0x1p-23f));
+    const float share = 1 / (1 + float_exp2(odds_of(ranks, place, x) * -0x1p-23f));
     const int step = free_index < place.knot ? 1 : -1, target = place.knot - (step > 0);
     for (int i = free_index; i != target; i += step) {
         ranks->knot[i] = ranks->knot[i + step];

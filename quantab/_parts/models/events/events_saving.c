@@ -17,8 +17,8 @@ typedef struct {
 } Contents;
 
 #define SAVED_SIZE(type, bytes) typedef char type##_keeps_its_size[sizeof(type) == (bytes) ? 1 : -1]
-SAVED_SIZE(Contents, 56);
-SAVED_SIZE(Head, 384);
+SAVED_SIZE(Contents, 64);
+SAVED_SIZE(Head, 400);
 SAVED_SIZE(Class, 8);
 SAVED_SIZE(Name, 72);
 SAVED_SIZE(Quantity, 304);
@@ -26,6 +26,7 @@ SAVED_SIZE(Cell, 72);
 SAVED_SIZE(Curve, 704);
 SAVED_SIZE(Block, 552);
 SAVED_SIZE(Row, 160);
+SAVED_SIZE(Seating, 344);
 SAVED_SIZE(Memory, 16);
 SAVED_SIZE(Note, 16);
 SAVED_SIZE(Verdict, 20);
@@ -98,7 +99,7 @@ static int record_is_sound(int table, const void *record) {
     switch (table) {
     case NAMES:
         return within(&name->absence, 1, 0, 1) && within(&name->sway, 1, -MOST_SWAY, MOST_SWAY) &&
-               prior_is_sound(&name->prior);
+               name->seat <= LEADERS && prior_is_sound(&name->prior);
     case QUANTITIES:
         return ranks->knots >= 0 && ranks->knots <= KNOTS && ranks->seen >= 0 && are_finite(ranks->knot, KNOTS) &&
                within(ranks->below, KNOTS, 0, 1) && within(ranks->through, KNOTS, 0, 1) &&
@@ -111,6 +112,10 @@ static int record_is_sound(int table, const void *record) {
                prior_is_sound(&curve->bend_prior);
     case BLOCKS:
         return inputs_are_sound(block->weight, block->energy, SIGNALS);
+    case SEATINGS:
+        for (int pair = 0; pair < CROSSES; pair++)
+            if (!prior_is_sound(&((const Seating *)record)->prior[pair])) return 0;
+        return 1;
     default:
         return inputs_are_sound(row->weight, &row->energy, 1);
     }
@@ -123,7 +128,8 @@ static int head_is_sound(const Head *head) {
            prior_is_sound(&head->presence_prior) && within(&head->usual_weight, 1, LEAST_WEIGHT, MOST_WEIGHT) &&
            within(&head->practice, 1, 0, MOST_COUNT) && within(&head->net_energy, 1, 0, MOST_ENERGY) &&
            within(&head->usual_surprise, 1, 0, MOST_RELATIVE_WEIGHT) && within(&head->mixer.lag, 1, 0, MOST_LAG) &&
-           within(&head->missed, 1, 0, LULL);
+           within(&head->missed, 1, 0, LULL) &&
+           within((const float *)&head->credit, sizeof(Credit) / sizeof(float), 0, 1);
 }
 
 int events_note_is_sound(const void *note, int64_t size) {

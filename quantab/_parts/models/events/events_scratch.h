@@ -5,8 +5,7 @@
 #include "events_state.h"
 
 enum {
-    MOST_CROSSES = LEADERS * (LEADERS - 1) / 2,
-    MOST_TERMS = 1 + MOST_CROSSES + 2 * EVENTS_MOST_FIELDS + 3 * MOST_FAMILIAR + EVENTS_MOST_TEXT,
+    MOST_TERMS = 1 + CROSSES + 2 * EVENTS_MOST_FIELDS + 3 * MOST_FAMILIAR + EVENTS_MOST_TEXT,
     MOST_GROUPS = MOST_FAMILIAR * (1 + MOST_HEADS) + MOST_HEADS,
     LARGEST_NOTE = 1024 + EVENTS_MOST_FIELDS * (8 + SIGNALS * (1 + MOST_HEADS)) + 4 * EVENTS_MOST_TEXT,
     NO_FIELD = -1,
@@ -18,6 +17,7 @@ typedef struct {
     Quantity *quantity;
     Cell *home;
     float swing;
+    float part; /* of the steady log odds, while its sway is measured */
     int32_t is_tied;
 } Found;
 
@@ -28,8 +28,10 @@ typedef struct {
     int16_t field, partner;
 } Cross;
 
-/* One input of the linear model for one class. */
+/* One input of the linear model for one class, with what is believed of its weight. */
 typedef struct {
+    float mean[PACES], reach[PACES]; /* a reach is the variance times x */
+    float precision[PACES];          /* of the evidence, after fading */
     Weight *weight;
     Prior *prior;
     float x;
@@ -37,8 +39,8 @@ typedef struct {
 } Term;
 
 typedef struct {
-    float x[SIGNALS];
     Block *block;
+    const int8_t *signal;
     int32_t field; /* or, for the linear model's opinion, NO_FIELD less its verdict's place */
 } Group;
 
@@ -47,6 +49,7 @@ typedef struct {
     int groups, rows;
     float scale;
     float sum[HIDDEN], unit[HIDDEN];
+    int8_t opinion[MOST_HEADS][SIGNALS];
     Row *row[1 + MOST_FAMILIAR];
     int32_t row_field[1 + MOST_FAMILIAR];
     Group group[MOST_GROUPS];
@@ -62,13 +65,15 @@ typedef struct {
     float rate;
     float mixed; /* log odds, until softmax makes a probability of them */
     Row *output;
-    const Term *terms, *fields_end, *terms_end; /* after the fields' own come the crosses', then the words' */
+    /* The bias; the categories' values; the fields' other terms; the crosses, then the words. */
+    const Term *terms, *values_end, *fields_end, *terms_end;
 } Tally;
 
 typedef struct {
     const Entry *yardstick[YARDSTICKS];
+    int leader[LEADERS]; /* the field in each seat, or NO_FIELD */
     int crosses;
-    Cross cross[MOST_CROSSES];
+    Cross cross[CROSSES];
     Layer layer;
     Found found[EVENTS_MOST_FIELDS];
     Term term[MOST_TERMS];

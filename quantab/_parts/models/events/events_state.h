@@ -1,4 +1,4 @@
-/* What an EventClassifier keeps: a small head, six tables of records, and a sample of old notes.
+/* What an EventClassifier keeps: a small head, seven tables of records, and a sample of old notes.
  *
  * Whatever belongs to a name, a value or a class is a record that is made when first needed and may be evicted, and a
  * record that is not there acts as one that has learned nothing. So a model starts small, a new class costs nothing,
@@ -12,6 +12,7 @@ enum {
     KNOTS = 16,          /* values that sum up a quantity's distribution */
     BENDS = 15,          /* weights along a quantity's score */
     LEADERS = 5,         /* fields that are crossed with each other */
+    CROSSES = LEADERS * (LEADERS - 1) / 2,
     HIDDEN = 16,         /* the network's units */
     YARDSTICKS = 2,      /* quantities whose usual size each category value keeps */
     FAMILIAR_AFTER = 24, /* sightings of a name, before it gets curves and reaches the network */
@@ -32,7 +33,8 @@ typedef struct {
 typedef struct {
     Slot slot;
     uint32_t check; /* the low half of its hash */
-    uint8_t is_quantity, leads;
+    uint8_t is_quantity;
+    uint8_t seat;    /* among the leaders, from 1; or 0 */
     uint16_t polled; /* the head's polls when its sway last changed */
     float sway;
     float absence;
@@ -57,7 +59,7 @@ typedef struct {
     int16_t unused;
 } Cell;
 
-/* A familiar quantity's weights for one class. */
+/* A familiar field's weights for one class. A category's lie along the novelty of its values, which is its swing. */
 typedef struct {
     Slot slot;
     Weight slope, swing, bend[BENDS];
@@ -81,7 +83,13 @@ typedef struct {
     uint32_t unused;
 } Row;
 
-enum { NAMES, QUANTITIES, CELLS, CURVES, BLOCKS, ROWS, TABLES };
+/* The priors of the crosses, one for each pair of the leaders' seats. It is the only record of its table. */
+typedef struct {
+    Slot slot;
+    Prior prior[CROSSES];
+} Seating;
+
+enum { NAMES, QUANTITIES, CELLS, CURVES, BLOCKS, ROWS, SEATINGS, TABLES };
 
 /* A class keeps its serial number when others are dropped, and keys are made from that. */
 typedef struct {
@@ -112,6 +120,11 @@ typedef struct {
     float lag;                                       /* how much more it has lately lost than the quickest expert */
 } Mixer;
 
+/* For each learner that takes only some lessons, the part of one that it is owed. */
+typedef struct {
+    float linear, priors, fresh, replayed;
+} Credit;
+
 typedef struct {
     uint64_t events, lessons;
     uint32_t age;         /* the clock by which weights drift; like the slots' clock, it may wrap */
@@ -125,6 +138,7 @@ typedef struct {
     float missed;         /* labels of other classes that the rates expected, since the last one came */
     uint32_t polls, leader[LEADERS]; /* the keys of their names */
     uint32_t unused;
+    Credit credit;
     Prior bias_prior, presence_prior;
     Mixer mixer;
 } Head;
@@ -202,16 +216,7 @@ KERNEL uint64_t value_key(uint32_t tag, uint32_t value) {
 }
 KERNEL uint64_t class_key(uint64_t key, uint32_t serial) { return key ^ (serial + (uint64_t)1) * 0xd6e8feb86659fd93u; }
 
-enum {
-    DRAW_SAMPLED,
-    DRAW_PRIORS,
-    DRAW_FRESH,
-    DRAW_FORGOTTEN,
-    DRAW_RECALLED,
-    DRAW_REPLAYED,
-    DRAW_AVERAGED,
-    DRAW_LINEAR
-};
+enum { DRAW_SAMPLED, DRAW_FORGOTTEN, DRAW_RECALLED, DRAW_AVERAGED };
 
 /* The model's only source of chance: a hash of a counter. */
 KERNEL uint32_t draw(uint64_t counter, uint32_t purpose) {
@@ -222,6 +227,13 @@ KERNEL uint32_t draw(uint64_t counter, uint32_t purpose) {
 /* Is true with the given probability. */
 KERNEL int happens(float chance, uint64_t counter, uint32_t purpose) {
     return (float)(draw(counter, purpose) >> 8) < chance * (1 << 24);
+}
+
+/* Is true as often, but at even steps: a sample that is taken so is far less noisy. */
+KERNEL int is_due(float *credit, float chance) {
+    const int is_whole = (*credit += chance) >= 1;
+    *credit -= (float)is_whole;
+    return is_whole;
 }
 
 KERNEL float between(float x, float least, float most) { return float_min(float_max(x, least), most); }
