@@ -68,7 +68,7 @@ class TextClassifier(_core.TextBase):
             # Scores are noisy, so half the usual rate; less would be slow to follow the first weights.
             _core.AntiBayes(rate=0.1) if model is None else copy.copy(model),
             _core.TextMemory(_core.Corpus(capacity, _corpus.MAX_HISTORY_CHARACTERS)),
-            _duration(refit_time, "refit_time"),
+            _core.as_positive_seconds(refit_time, "refit_time"),
             _core.as_count(refit_count, "refit_count", 1, _MAX_COUNT),
             _core.as_flag(auto_refit, "auto_refit"),
             tokenizer is not None,
@@ -86,7 +86,9 @@ class TextClassifier(_core.TextBase):
         if not 1e-6 <= self._method.penalty <= 1e6:
             raise ValueError(f"penalty must be from 1e-6 to 1e6, got {penalty}")
         self._half_life = None if half_life is None else _core.as_count(half_life, "half_life", 1, _MAX_COUNT)
-        self._half_life_time = None if half_life_time is None else _duration(half_life_time, "half_life_time")
+        self._half_life_time = (
+            None if half_life_time is None else _core.as_positive_seconds(half_life_time, "half_life_time")
+        )
         _words.word_pattern()  # built here, so that no classify waits for it
 
     def update(
@@ -289,10 +291,3 @@ class TextClassifier(_core.TextBase):
 def _heaviest(weights: dict[str, float], sign: int, n: int) -> list[tuple[str, float]]:
     favouring = [(word, sign * weight) for word, weight in weights.items() if sign * weight > 0]
     return sorted(favouring, key=lambda item: -item[1])[:n]
-
-
-def _duration(value: _Duration, name: str) -> float:
-    seconds = _core.as_seconds(value, name)
-    if seconds <= 0:
-        raise ValueError(f"{name} must be positive, got {_core.brief(value)}")
-    return seconds
