@@ -12,12 +12,12 @@
 
 /* The priors' first variances. */
 static const float BIAS_VARIANCE = 1;
-static const float VALUE_VARIANCE = 0.2f;
+static const float VALUE_VARIANCE = 0.35f;
 static const float PRESENCE_VARIANCE = 0.2f;
 static const float SLOPE_VARIANCE = 0.1f;
 static const float BEND_VARIANCE = 0.03f;
 static const float SWING_VARIANCE = 0.003f;
-static const float NOVELTY_VARIANCE = 0.03f;
+static const float NOVELTY_VARIANCE = 0.07f;
 
 static const float BENDS_A_DOUBLING = 2; /* of a value's novelty */
 

@@ -6,7 +6,7 @@
 
 #include "events_scratch.h"
 
-static const float FIRST_NET_WEIGHT = 0.33f;
+static const float FIRST_NET_WEIGHT = 0.25f;
 static const float MIXER_VARIANCE = 0.02f, MIXER_DRIFT = 3e-7f; /* of a weight: at first, and gained with each label */
 static const float LEAST_TRUST = -0.1f, MOST_TRUST = 1.1f;      /* in one expert, and in all together */
 static const float RATES_LEEWAY = 0.2f;
