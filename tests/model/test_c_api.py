@@ -1,4 +1,5 @@
 import gc
+import random
 import sys
 
 import numpy as np
@@ -33,6 +34,25 @@ def test_places_hold_whatever_python_does_to_the_classes():
         assert [handle.classify(x) for x in (6, 15)] == [2, 0]
         assert (handle.update(5, 1), handle.update(10, 2)) == (0, 0)
     assert model.classes == ("other", 1, ("low", 1), 2**70)
+
+
+def test_places_hold_while_hundreds_of_classes_come_and_go():
+    """The handle remembers where it last found each class, and every drop makes that wrong."""
+    draw, model, twin = random.Random(0), NearestMean(), NearestMean()
+    classes = [f"class {k}" for k in range(300)]
+    with opened(model, classes) as handle:
+        for step in range(3000):
+            place = draw.randrange(300)
+            if step % 3:
+                assert handle.update(place, place) == 0
+            else:  # an equal label that is another object
+                model.update(place, f"class {place}")
+            twin.update(place, classes[place])
+            assert handle.classify(place) == place
+            if step % 10 == 0:
+                gone = draw.choice(twin.classes)
+                model.drop_class(gone), twin.drop_class(gone)
+    assert dumps(model) == dumps(twin)
 
 
 def test_a_refused_call_says_why_and_changes_nothing():
