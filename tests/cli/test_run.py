@@ -83,6 +83,11 @@ def test_a_saved_run_gives_its_models_to_python(cli, events):
     assert set(quantab.load("state").models["nearest-mean"].classes) == {"low", "mid", "high"}
 
 
+def test_a_class_that_has_all_the_scored_rows_has_a_plain_share(cli, tmp_path):
+    (tmp_path / "same.csv").write_text("x,label\n1.5,a\n2.5,b\n3.5,b\n")
+    assert "'b', 100% of those scored" in cli("run same.csv").out
+
+
 def test_the_table_says_what_was_taken_and_left(cli, events):
     result = cli("run events.csv --delay 20")
     lines = [" ".join(line.split()) for line in result.out.splitlines()]

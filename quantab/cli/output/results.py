@@ -73,7 +73,7 @@ def _facts(setup: RunSetup, reader: EventReader, counts: Counts, first: Scores) 
     if by_reason:
         facts.append(("left out", "; ".join(f"{listed(names)} ({reason})" for reason, names in by_reason.items())))
     if first.rarest is not None and first.odds.log_loss is not None:
-        share = f"{100 * first.rarity:.2g}% of those scored"
+        share = f"{float(f'{100 * first.rarity:.2g}'):g}% of those scored"
         facts.append(("rarest", f"{quoted(first.rarest)}, {share}; avg precision is of this class"))
     return facts
 
