@@ -66,6 +66,7 @@ include "_parts/base/calls.pxi"
 
 include "_parts/inputs/numbers.pxi"
 include "_parts/inputs/tokens.pxi"
+include "_parts/inputs/columns.pxi"
 include "_parts/inputs/times.pxi"
 include "_parts/inputs/encoding.pxi"
 include "_parts/inputs/token_column.pxi"

@@ -93,8 +93,6 @@ def row_names(x: Any) -> Names:
 
 def as_column(column: Any, name: str) -> list[Any] | NDArray[Any]:
     """Labels or keys as a list of our own, or a contiguous array of fixed-size items. What is missing becomes None."""
-    if type(column) is np.ndarray and column.ndim == 1 and column.dtype.kind in _NUMERIC:  # a poll's few rows
-        return np.ascontiguousarray(column)
     column = as_sequence(column, name)
     if getattr(column, "ndim", 1) != 1 or hasattr(column, "columns"):
         raise ValueError(f"{name} must be one value a row, got shape {np.shape(column)}")

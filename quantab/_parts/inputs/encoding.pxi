@@ -64,14 +64,14 @@ def encode(column, name, Py_ssize_t limit=MAX_KEYS, bint optional=False):
     cdef const char* items
     cdef Py_ssize_t size, stop, row = 0
     cdef dict known = {}
-    column = arrays.as_column(column, name)
+    column = as_column(column, name)
     cdef Py_ssize_t rows = len(column)
     cdef bint is_list = type(column) is list
     if is_list:
         items, size = <const char*>PySequence_Fast_ITEMS(column), sizeof(PyObject*)
     else:
         items, size = cnp.PyArray_BYTES(<cnp.ndarray?>column), cnp.PyArray_ITEMSIZE(column)
-    cdef cnp.ndarray encoded = np.empty(rows, np.int32)
+    cdef cnp.ndarray encoded = new_column(rows, cnp.NPY_INT32)
     cdef int32_t* codes = <int32_t*>cnp.PyArray_DATA(encoded)
     memset(cache, 0, sizeof(cache))
     while row < rows:

@@ -63,7 +63,7 @@ cpdef double as_positive_seconds(duration, name) except -1:
 
 cdef cnp.ndarray read_time_column(times, Py_ssize_t rows):
     """What `read_time` gives for each row."""
-    cdef cnp.ndarray one_by_one = np.empty(rows)
+    cdef cnp.ndarray one_by_one = new_column(rows, cnp.NPY_DOUBLE)
     cdef double* each = <double*>cnp.PyArray_DATA(one_by_one)
     cdef Py_ssize_t i = 0
     if times is None:
@@ -72,7 +72,7 @@ cdef cnp.ndarray read_time_column(times, Py_ssize_t rows):
         return one_by_one
     if getattr(getattr(times, "dtype", None), "kind", "") == "M":  # pandas gives its zoned times as UTC
         times = np.asarray(times, f"datetime64[{times.dtype.unit}]" if hasattr(times.dtype, "tz") else None)
-    column = arrays.as_column(times, "times")
+    column = as_column(times, "times")
     check_rows(rows, len(column), "times", "ids")
     if type(column) is not list and column.dtype.kind in "fiuM":
         seconds = since_epoch(column) / ONE_SECOND if column.dtype.kind == "M" else column.astype(np.float64)

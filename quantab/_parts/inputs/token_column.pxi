@@ -9,11 +9,11 @@ cdef class TokenColumn:
     cdef PyObject** items
 
     def __cinit__(self, column, str name, str item_name):
-        column = arrays.as_column(column, name)
+        column = as_column(column, name)
         self.count = len(column)
-        if type(column) is not list and column.dtype.kind in "iu" and self.take_counts(column):
+        if type(column) is not list and cnp.PyArray_ISINTEGER(column) and self.take_counts(column):
             return
-        self.hash_array = np.empty(self.count, np.uint64)
+        self.hash_array = new_column(self.count, cnp.NPY_UINT64)
         self.hashes = <uint64_t*>cnp.PyArray_DATA(self.hash_array)
         if type(column) is not list:  # a list is already a copy of our own
             column = column.tolist() if column.dtype.kind in "iuUS" else list(column)
@@ -30,7 +30,7 @@ cdef class TokenColumn:
             raise in_row(error, i) from None
 
     cdef bint take_counts(self, column) except -1:
-        self.hash_array = column.astype(np.uint64)
+        self.hash_array = cnp.PyArray_Cast(column, cnp.NPY_UINT64)
         self.hashes = <uint64_t*>cnp.PyArray_DATA(self.hash_array)
         cdef uint64_t signs = 0  # with no branch, so that it vectorises
         for hash in self.hashes[:self.count]:

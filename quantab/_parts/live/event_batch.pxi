@@ -17,7 +17,7 @@ cdef class EventBatch(LiveBatch):
             check_rows(self.count, self.keys.count, "keys")
         self.guesses = Guesses(self.count)
         if weigh:
-            self.chances, self.ends = Chances(), np.empty(self.count, np.int64)
+            self.chances, self.ends = Chances(), new_column(self.count, cnp.NPY_INT64)
 
     def seconds(self):
         return [None if isnan(self.times[i]) else self.times[i] for i in range(self.count)]

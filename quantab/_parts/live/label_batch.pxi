@@ -25,12 +25,13 @@ cdef class LabelBatch(LiveBatch):
 
     def __cinit__(self, Live live not None, ids, labels, times, weights):
         self.read_ids_and_times(live, ids, times)
-        labels = arrays.as_column(labels, "labels")
+        labels = as_column(labels, "labels")
         check_rows(self.count, len(labels), "labels", "ids")
         self.codes, self.values = encode(labels, "label")
         if type(labels) is list and len({type(label) for label in labels}) > 1:  # two keys may spell 1 and True
             self.codes, self.values = np.arange(self.count, dtype=np.int32), labels
-        self.weights, self.outcomes = live.model.read_weights(weights, self.count), np.empty(self.count, np.int32)
+        self.weights = live.model.read_weights(weights, self.count)
+        self.outcomes = new_column(self.count, cnp.NPY_INT32)
 
     cdef int name_labels(self, bint lenient=False) except -1:
         for code, label in enumerate(self.values):
