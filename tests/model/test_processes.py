@@ -1,12 +1,15 @@
 """Forks, Ctrl-C and signal handlers."""
 
+import _thread
 import contextlib
+import operator
 import os
 import signal
 import sys
 import sysconfig
 import threading
 import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -183,6 +186,30 @@ def test_a_handler_that_trains_the_model_undoes_the_batch():
     with timer(train, 0.02, 0.02), pytest.raises(RuntimeError, match="signal handler"):
         model.update_many(X, Y)
     assert dumps(model) == dumps(twin)
+
+
+def with_a_signal_waiting(handler, call):
+    """No bytecode runs between the two, so the handler's first chance is one that the call gives it."""
+    with timer(handler, 0):
+        list(map(operator.call, [partial(_thread.interrupt_main, signal.SIGALRM), call]))
+
+
+@pytest.mark.filterwarnings("ignore:the labels")
+@pytest.mark.parametrize("label", [7, -7, 2**70, 2.5, True, "1"])
+@pytest.mark.parametrize("way", ["update", "update_many", "label"])
+def test_no_handler_runs_while_a_new_class_is_half_added(way, label):
+    stream, seen = Stream(quantab.NearestMean()), []
+    stream.model.update(1.0, "known" if label is True else 1)
+    stream.classify("id", 5.0)
+    call = {
+        "update": partial(stream.model.update, 5.0, label),
+        "update_many": partial(stream.model.update_many, np.full(2, 5.0), [label] * 2),
+        "label": partial(stream.label, "id", label),
+    }[way]
+    before = dumps(stream)
+    with_a_signal_waiting(lambda: seen.append(dumps(stream)), call)
+    assert stream.model.mean(label) == 5
+    assert seen in ([before], [dumps(stream)])
 
 
 def test_a_save_from_a_handler_in_the_middle_of_a_text_call_is_whole_or_refused():

@@ -98,9 +98,26 @@ cdef LabelList list_labels(Table* labels, list values, bint spelled):
     return found
 
 
+cdef extern from "Python.h":
+    str PyUnicode_FromFormat(const char* format, ...)
+    str spell_float "PyFloat_Type.tp_repr" (object number)
+
+
+cdef str spelled_number(token):
+    """As `str` would give it, which lets signal handlers run. None for any other token, or an int past 64 bits."""
+    cdef int overflow
+    cdef long long whole
+    if type(token) is bool:
+        return "True" if token else "False"
+    if type(token) is not int:
+        return spell_float(token) if type(token) is float else None
+    whole = PyLong_AsLongLongAndOverflow(token, &overflow)
+    return None if overflow else PyUnicode_FromFormat("%lld", whole)
+
+
 cdef object lookalike(const Table* labels, token):
     """Another label in the table that differs only as 1 and "1" do, or None."""
-    twin = str(token) if type(token) is int or type(token) is float or type(token) is bool else None
+    cdef object twin = spelled_number(token)
     cdef uint64_t hash
     if type(token) is str and PyUnicode_IS_ASCII(token):  # no exception is made here, since that may run the collector
         digits = token[:len(token) - 2] if token.endswith(".0") else token

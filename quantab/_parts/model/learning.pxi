@@ -1,6 +1,7 @@
 # What a model owns, and how a state is checked and taught. A model's own calls and the drivers both go through this.
 
 cdef object ONE = 1.0  # the very object that is a weight's default
+cdef str LOOKALIKES = "the labels {!r} and {!r} are two classes; if that is a slip, use drop_class"
 
 
 cdef class Learning(Classifier):
@@ -13,7 +14,7 @@ cdef class Learning(Classifier):
     cdef bint initialised
     cdef bint takes_weights
     cdef PyObject* first_follower
-    cdef tuple due_warnings  # to be given when the call has taken effect, since warning runs Python code
+    cdef tuple due_warnings  # to be given when the call has taken effect, since wording one runs Python code
     cdef uintptr_t has_warning
     cdef bint warned_of_lookalike
     cdef uint64_t lessons  # goes up whenever the model has learned
@@ -144,19 +145,19 @@ cdef class Learning(Classifier):
         twin = None if self.warned_of_lookalike else lookalike(&self.labels, token)
         if twin is not None:
             self.warned_of_lookalike = True
-            self.warn_later(f"the labels {twin!r} and {token!r} are two classes; if that is a slip, use drop_class")
+            self.warn_later(LOOKALIKES, twin, token)
         return 0
 
-    cdef void warn_later(self, str message) noexcept:
-        self.due_warnings = (*(self.due_warnings or ()), message)
+    cdef void warn_later(self, str message, first=None, second=None) noexcept:
+        self.due_warnings = (*(self.due_warnings or ()), (message, first, second))
         shared_store(&self.has_warning, True)
 
     cdef inline int give_warning(self) except -1:
         if unlikely(shared_load(&self.has_warning)) and shared_swap_if(&self.has_warning, True, False):
             with self.lock:
                 messages, self.due_warnings = self.due_warnings, ()
-            for message in messages:
-                warnings.warn(message, stacklevel=1)
+            for message, first, second in messages:
+                warnings.warn(message.format(first, second), stacklevel=1)
         return 0
 
     cdef inline double read_weight(self, weight) except -1:
