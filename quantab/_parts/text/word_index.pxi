@@ -26,13 +26,6 @@ cdef inline uint32_t word_hash(word) except? 0:
     return <uint32_t>PyObject_Hash(<str?>word)
 
 
-cdef inline bint is_same_word(a, b) except -1:
-    if not (PyUnicode_IS_ASCII(a) and PyUnicode_IS_ASCII(b)):
-        return <str>a == <str>b
-    cdef Py_ssize_t size = PyUnicode_GET_LENGTH(a)
-    return size == PyUnicode_GET_LENGTH(b) and not memcmp(PyUnicode_DATA(a), PyUnicode_DATA(b), size)
-
-
 cdef int index_words(WordIndex* index, list words, size_t room) except -1:
     """Build it anew, for up to `room` words. They are distinct, but for any None."""
     cdef WordIndex fresh = WordIndex(NULL, 1)
@@ -64,7 +57,7 @@ cdef inline int32_t find_word(const WordIndex* index, list words, word) except -
     cdef uint32_t hash = word_hash(word)
     cdef size_t at = hash & index.mask
     while index.slots[at].place:
-        if index.slots[at].hash == hash and is_same_word(words[index.slots[at].place - 1], word):
+        if index.slots[at].hash == hash and tokens_equal(words[index.slots[at].place - 1], word):
             break
         at = (at + 1) & index.mask
     return index.slots[at].place - 1
