@@ -287,7 +287,7 @@ def test_the_limit_holds_for_members_together_and_for_a_workbook(run, monkeypatc
     inner = zipped({"t": b"1,a\n" * 10**5})
     for content in zipped(dict.fromkeys("abc", inner)), workbook(a="<row/>" * 10**6):
         assert "unpacks to more than" in run(content, status=2).err
-    for _ in range(containers.MOST_DEPTH):
+    for _ in range(6):
         inner = zipped({"t": inner})
     assert "times over" in run(inner, status=2).err
 
@@ -566,6 +566,12 @@ def test_uuids_in_parquet_match_their_text(run):
     PEARS[["label"]].assign(id=ids).to_csv("labels", index=False)
     result = run(written(pyarrow.parquet.write_table, events), "--id id --labels labels")
     assert (result.json["rows_without"]["label"], result.json["label_file"]["unknown"]) == (0, 0)
+
+
+def test_a_label_files_ids_are_not_its_times_too(run):
+    PEARS[["label"]].assign(id=range(30)).to_csv("labels", index=False)
+    content = text(PEARS.drop(columns="label").assign(id=range(30), t=range(30)))
+    assert "need a column each" in run(content, "--id id --labels labels --time t --label-time id", status=2).err
 
 
 def test_single_quotes_may_stand_only_in_a_header_below_a_title(run):

@@ -28,6 +28,8 @@ class LabelFile:
         try:
             sheet = Sheet([name], replace(spelling, asked=wanted.gists), cleanup, timed_delay=False)
             columns = named_columns(sheet.sample, wanted)
+            if len(columns.used) < len(columns.parts):
+                raise UsageError("--id, --label and --label-time need a column each")
             whole = concatenated(list(sheet.batches(columns.used)) or [dict(enumerate(sheet.sample))])
             parts = {part: whole[place] for part, place in columns.parts.items()}
             ids, labels = read_ids(parts["id"]), encode(parts["label"], spelling.missing)
