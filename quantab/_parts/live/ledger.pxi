@@ -40,8 +40,8 @@ cdef class Ledger(SavedDriver):
         pages_free(&self.spans)
 
     cdef inline bint is_plain(self) noexcept nogil:
-        """Whether this is a Stream with no option in use and no save under way. Steps that are told so skip the tests
-        for all of those, which are half of their work."""
+        """Whether this is a Stream of numbers with no option in use and no save under way. Steps that are told so skip
+        the tests for all of those, which are much of their work."""
         cdef bint has_options = self.keyed | self.self_train | self.elaborate | self.input.stateful
         return not has_options and self.clock.ttl == 0 and self.moments is None and not self.spec.heap
 
